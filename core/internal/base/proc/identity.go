@@ -1,0 +1,118 @@
+package proc
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// ErrGone means that no live process has the pid.
+var ErrGone = errors.New("no such process")
+
+// ID names one process for all time.
+type ID struct {
+	PID int `json:"pid"`
+	// Start tells this process from a later one with the same pid.
+	Start string `json:"start"`
+}
+
+type stat struct {
+	parent, foregroundGroup int
+	start                   string
+}
+
+// Identify returns the ID of the process that has pid now.
+func Identify(pid int) (ID, error) {
+	found, err := readStat(pid)
+	return ID{pid, found.start}, err
+}
+
+// Alive is also true where the caller cannot see the process, as from inside an agent's sandbox.
+func (id ID) Alive() bool {
+	if id.PID <= 0 {
+		return false
+	}
+	found, err := readStat(id.PID)
+	if err == nil && found.start == id.Start {
+		return true
+	}
+	return hiddenFromHere(id.Start) || err != nil && !errors.Is(err, ErrGone)
+}
+
+// Kill sends SIGKILL to those of the processes that are still the same ones.
+func Kill(processes []ID) {
+	for _, id := range processes {
+		if now, err := Identify(id.PID); err == nil && now == id {
+			_ = syscall.Kill(id.PID, syscall.SIGKILL)
+		}
+	}
+}
+
+// All lists the live processes.
+func All() []ID {
+	var all []ID
+	eachProcess(func(pid int, found stat) { all = append(all, ID{pid, found.start}) })
+	return all
+}
+
+// Descendants lists the processes below pid, nearest first.
+func Descendants(pid int) []ID {
+	children := map[int][]ID{}
+	eachProcess(func(pid int, found stat) {
+		children[found.parent] = append(children[found.parent], ID{pid, found.start})
+	})
+	below := children[pid]
+	for i := 0; i < len(below); i++ {
+		below = append(below, children[below[i].PID]...)
+	}
+	return below
+}
+
+// Lineage lists pid and its ancestors, nearest first.
+func Lineage(pid int) []ID {
+	var line []ID
+	for pid > 1 {
+		found, err := readStat(pid)
+		if err != nil {
+			break
+		}
+		line = append(line, ID{pid, found.start})
+		pid = found.parent
+	}
+	return line
+}
+
+func eachProcess(visit func(pid int, found stat)) {
+	pids, _ := process.Pids()
+	for _, pid := range pids {
+		if found, err := readStat(int(pid)); err == nil {
+			visit(int(pid), found)
+		}
+	}
+}
+
+// Argv is empty for a process that is gone.
+func Argv(pid int) []string {
+	argv, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice()
+	return argv
+}
+
+var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "fish", "csh", "tcsh", "ash", "nu"}
+
+// AtShellPrompt reports whether what is typed on pid's terminal would reach an interactive shell.
+func AtShellPrompt(pid int) bool {
+	found, err := readStat(pid)
+	if err != nil || found.foregroundGroup <= 0 {
+		return false
+	}
+	argv := Argv(found.foregroundGroup)
+	if len(argv) == 0 || !slices.Contains(shells, strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
+		return false
+	}
+	// A shell with a script or a command to run is a program like any other.
+	return !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+}

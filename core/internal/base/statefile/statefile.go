@@ -1,0 +1,69 @@
+// Package statefile reads and writes MAM's state: whole files atomically, logs by appended lines.
+package statefile
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// Write replaces path in one step, or leaves it as it was.
+func Write(path string, data []byte) error {
+	// The temporary file stays beside its target: a sandboxed agent may write nowhere else.
+	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return writeError(path, err)
+	}
+	return nil
+}
+
+// WriteJSON is Write for a value whose JSON has a "version" key.
+func WriteJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Write(path, append(data, '\n'))
+}
+
+// ReadJSON refuses a file that is damaged, has no version, or is newer than version.
+// A missing file gives an error that is fs.ErrNotExist.
+func ReadJSON(path string, version int, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var header struct{ Version int }
+	if err := json.Unmarshal(data, &header); err != nil {
+		return Damaged(path, err.Error())
+	}
+	if err := CheckVersion(path, header.Version, version); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return Damaged(path, err.Error())
+	}
+	return nil
+}
+
+// CheckVersion refuses a format version that this program cannot read.
+func CheckVersion(path string, found, known int) error {
+	if found < 1 {
+		return Damaged(path, "it has no format version")
+	}
+	if found > known {
+		return fmt.Errorf("%s has format version %d, and this mam reads up to %d; run `mam update`", path, found, known)
+	}
+	return nil
+}
+
+// Damaged is the refusal of a state file that cannot be understood.
+func Damaged(path, cause string) error {
+	return fmt.Errorf("%s is damaged (%s); repair it, or move it away to start without it", path, cause)
+}
+
+func writeError(path string, err error) error {
+	return fmt.Errorf("cannot write %s: %w; make sure that the disk is writable and has room, then try again", path, err)
+}

@@ -1,0 +1,2 @@
+// Package registry is .mam/agent-sessions.yaml: the list of resident agents.
+package registry

@@ -1,0 +1,114 @@
+package registry
+
+import (
+	"slices"
+
+	"multi-agent-mux/core/internal/base/proc"
+)
+
+// Status is where a row stands in its life cycle.
+type Status string
+
+// A stopped row can be resumed; a terminated one was purged.
+const (
+	Running    Status = "running"
+	Stopped    Status = "stopped"
+	Terminated Status = "terminated"
+)
+
+// Role is an agent's part in the loop. A row's role never changes.
+type Role string
+
+// The roles.
+const (
+	Planner  Role = "planner"
+	Creator  Role = "creator"
+	Reviewer Role = "reviewer"
+)
+
+// Roles lists the roles in the order of their work.
+var Roles = []Role{Planner, Creator, Reviewer}
+
+// Permissions is what an agent may do without asking.
+type Permissions string
+
+// The permission levels.
+const (
+	ReadOnly  Permissions = "read-only"
+	Workspace Permissions = "workspace"
+	Full      Permissions = "full"
+)
+
+// Row is one resident agent.
+type Row struct {
+	Name   string `yaml:"name"`
+	Agent  string `yaml:"agent"`
+	Role   Role   `yaml:"role"`
+	Status Status `yaml:"status"`
+	// Instance is new at each create, and stays through stop and resume.
+	Instance       string `yaml:"instance"`
+	ConversationID string `yaml:"conversation_id"`
+	// Earlier holds the conversations that this agent began and has since left.
+	Earlier []string `yaml:"earlier_conversation_ids,omitempty"`
+	// Borrowed holds the conversations that a person opened in the pane. They are never purged.
+	Borrowed []string `yaml:"borrowed_conversation_ids,omitempty"`
+	Mux      string   `yaml:"mux"`
+	Server   string   `yaml:"server"`
+	Socket   string   `yaml:"socket,omitempty"`
+	Label    string   `yaml:"label"`
+	Pane     Pane     `yaml:"pane"`
+	Settings Settings `yaml:"settings"`
+	// StopReason says why the row is not running.
+	StopReason string         `yaml:"stop_reason,omitempty"`
+	Unknown    map[string]any `yaml:",inline"`
+}
+
+// Pane is where an agent runs. Mark and Start tell the pane and the process from later ones with the same numbers.
+type Pane struct {
+	ID      string         `yaml:"id"`
+	PID     int            `yaml:"pid"`
+	Cwd     string         `yaml:"cwd"`
+	Mark    string         `yaml:"mark,omitempty"`
+	Start   string         `yaml:"start,omitempty"`
+	Unknown map[string]any `yaml:",inline"`
+}
+
+// Settings is how an agent was launched. Resume and reset launch it the same way.
+type Settings struct {
+	Model       string      `yaml:"model,omitempty" json:"model,omitempty"`
+	Permissions Permissions `yaml:"permissions,omitempty" json:"permissions,omitempty"`
+	Trust       bool        `yaml:"trust,omitempty" json:"trust,omitempty"`
+	Allow       []string    `yaml:"allow,omitempty" json:"allow,omitempty"`
+	Writable    []string    `yaml:"writable,omitempty" json:"writable,omitempty"`
+	Command     string      `yaml:"command,omitempty" json:"command,omitempty"`
+	Args        []string    `yaml:"args,omitempty" json:"args,omitempty"`
+	Worktree    string      `yaml:"worktree,omitempty" json:"worktree,omitempty"`
+	// Home holds HOME and the variables that move the CLI's files, as they were at launch. Empty means unset.
+	Home    map[string]string `yaml:"home,omitempty" json:"home,omitempty"`
+	Unknown map[string]any    `yaml:",inline" json:"unknown,omitempty"`
+}
+
+// Process is the agent's process.
+func (r Row) Process() proc.ID { return proc.ID{PID: r.Pane.PID, Start: r.Pane.Start} }
+
+// OwnConversations lists the conversations that this agent began.
+func (r Row) OwnConversations() []string {
+	own := slices.Clone(r.Earlier)
+	if r.ConversationID != "" && !slices.Contains(r.Borrowed, r.ConversationID) {
+		own = append(own, r.ConversationID)
+	}
+	return own
+}
+
+// Follow moves the row to conversation id, which the agent either began itself or was shown by a person.
+func (r *Row) Follow(id string, began bool) {
+	if id == r.ConversationID {
+		return
+	}
+	own := r.OwnConversations()
+	if !began && !slices.Contains(own, id) && !slices.Contains(r.Borrowed, id) {
+		r.Borrowed = append(r.Borrowed, id)
+	}
+	r.Earlier = slices.DeleteFunc(own, func(earlier string) bool { return earlier == id })
+	r.ConversationID = id
+}
