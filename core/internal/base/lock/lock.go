@@ -90,6 +90,9 @@ func (l *Lock) Take(ctx context.Context, mode Mode, patience time.Duration) erro
 	}
 }
 
+// File is the descriptor, for handing the lock to a child.
+func (l *Lock) File() *os.File { return l.file }
+
 // Release lets go of the lock, unless a wrapper shares the descriptor.
 func (l *Lock) Release() { _ = l.file.Close() }
 

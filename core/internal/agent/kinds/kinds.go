@@ -1,0 +1,39 @@
+// Package kinds lists the agent CLIs that MAM knows.
+package kinds
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/agent/custom"
+)
+
+// All lists the kinds, in the order in which a new team prefers them.
+func All() []agent.Kind {
+	return []agent.Kind{
+		custom.Kind{},
+	}
+}
+
+// Names lists the values of --agent.
+func Names() []string {
+	var names []string
+	for _, kind := range All() {
+		names = append(names, kind.Traits().Name)
+	}
+	return names
+}
+
+// Named finds a kind by its name, an alias, or "<name>-agent".
+func Named(name string) (agent.Kind, error) {
+	spelled := strings.ToLower(name)
+	for _, kind := range All() {
+		traits := kind.Traits()
+		if strings.TrimSuffix(spelled, "-agent") == traits.Name || slices.Contains(traits.Aliases, spelled) {
+			return kind, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown agent %q; choose one of %s", name, strings.Join(Names(), ", "))
+}

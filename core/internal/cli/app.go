@@ -1,0 +1,101 @@
+// Package cli is mam's command line: flags, wiring and output, with one file per command.
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"multi-agent-mux/core/internal/base/fault"
+)
+
+// Streams are the standard streams of one run.
+type Streams struct{ In, Out, Err *os.File }
+
+// Run runs mam and returns its exit code.
+func Run(args []string, streams Streams) int {
+	ctx := cancelOnSignal()
+	err := newApp(streams).RunContext(ctx, args)
+	if err != nil && ctx.Err() != nil {
+		err = withSignal(err, context.Cause(ctx))
+	}
+	return streams.exit(err)
+}
+
+func commands(s Streams) []*cli.Command {
+	return []*cli.Command{
+		lockCommand(),
+		settingCommand(s),
+	}
+}
+
+func newApp(s Streams) *cli.App {
+	app := &cli.App{
+		Name:                      "mam",
+		Usage:                     "one coding agent implements, the others review",
+		Commands:                  commands(s),
+		Reader:                    s.In,
+		Writer:                    s.Out,
+		ErrWriter:                 s.Err,
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError:              usageError,
+		Action:                    needSubcommand,
+	}
+	refuseWrongUsage(app.Commands)
+	return app
+}
+
+// refuseWrongUsage gives every command the same errors. One without ArgsUsage takes no argument.
+func refuseWrongUsage(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError = usageError
+		command.HideHelpCommand = true // "help" may be an agent's name or a note
+		if command.Action == nil {
+			command.Action = needSubcommand
+		} else if action := command.Action; command.ArgsUsage == "" {
+			command.Action = func(c *cli.Context) error {
+				if c.Args().Present() {
+					return usagef(c, "unexpected argument %q", c.Args().First())
+				}
+				return action(c)
+			}
+		}
+		refuseWrongUsage(command.Subcommands)
+	}
+}
+
+func needSubcommand(c *cli.Context) error {
+	if c.Args().Present() {
+		return usagef(c, "unknown command %q", c.Args().First())
+	}
+	return usagef(c, "a command is missing")
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return usagef(c, "%s", strings.Replace(err.Error(), "provided but not defined: -", "is unknown: --", 1))
+}
+
+// usagef is an error of wrong usage that points to the command's help.
+func usagef(c *cli.Context, format string, args ...any) error {
+	return fault.Usage.Errorf(format+"; see `%s --help`", append(args, c.Command.HelpName)...)
+}
+
+// cancelOnSignal leaves an ignored SIGHUP ignored, so that nohup works. SIGINT is always heard:
+// a shell ignores it in every background job, where people still expect `kill -INT` to work.
+func cancelOnSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// A reader that goes away must not kill a run between two steps.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() { cancel(fault.Signal{Number: (<-signals).(syscall.Signal)}) }()
+	return ctx
+}

@@ -1,0 +1,140 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/lock"
+	"multi-agent-mux/core/internal/base/proc"
+	"multi-agent-mux/core/internal/base/statefile"
+)
+
+// The holders of the loop lock.
+const (
+	HolderLoop  = "loop"
+	HolderReset = "reset"
+)
+
+// LoopLockVariable carries the number of a locked descriptor across exec.
+const LoopLockVariable = "MAM_LOOP_LOCK_FD"
+
+const (
+	markerVersion = 1
+	// probePatience outlasts another process's look at whether the lock is held.
+	probePatience = 100 * time.Millisecond
+)
+
+// Holder is the content of .mam/loop-guard-active.
+type Holder struct {
+	Version int    `json:"version"`
+	Name    string `json:"holder"`
+	proc.ID
+	Started time.Time `json:"started"`
+}
+
+// Refusal says what holds the lock, and what to do about it.
+func (h Holder) Refusal() error {
+	if h.Name == HolderReset {
+		return fault.Refused.Errorf("a reset is running (pid %d); try again when it has ended", h.PID)
+	}
+	return fault.Refused.Errorf("a loop is running (pid %d); wait for it with `mam loop wait`, or end it with `mam loop stop`", h.PID)
+}
+
+// LoopLock lets one loop or one reset run at a time.
+type LoopLock struct {
+	*lock.Lock
+	root Root
+}
+
+func (r Root) loopLockFile() string { return r.Lock("loop") }
+func (r Root) marker() string       { return r.State("loop-guard-active") }
+
+// TakeLoopLock adopts the lock that a wrapper handed over, or takes it under update admission.
+func (r Root) TakeLoopLock(ctx context.Context, holder string) (*LoopLock, error) {
+	if fd, err := strconv.Atoi(os.Getenv(LoopLockVariable)); err == nil {
+		_ = os.Unsetenv(LoopLockVariable)
+		return r.TakeLoopDescriptor(ctx, fd, holder, os.Getpid())
+	}
+	admission, err := r.Admit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer admission.Release()
+	file, err := lock.Open(r.loopLockFile())
+	if err != nil {
+		return nil, err
+	}
+	return r.takeLoop(ctx, file, holder, os.Getpid())
+}
+
+// TakeLoopDescriptor locks a descriptor that process pid opened and keeps.
+func (r Root) TakeLoopDescriptor(ctx context.Context, fd int, holder string, pid int) (*LoopLock, error) {
+	file, err := lock.Inherit(fd, r.loopLockFile())
+	if err != nil {
+		return nil, err
+	}
+	return r.takeLoop(ctx, file, holder, pid)
+}
+
+func (r Root) takeLoop(ctx context.Context, file *lock.Lock, holder string, pid int) (*LoopLock, error) {
+	err := file.Take(ctx, lock.Exclusive, probePatience)
+	if errors.Is(err, lock.ErrHeld) {
+		err = r.readMarker().Refusal()
+	}
+	if err == nil {
+		err = r.writeMarker(holder, pid)
+	}
+	if err != nil {
+		file.Release()
+		return nil, err
+	}
+	return &LoopLock{file, r}, nil
+}
+
+func (r Root) writeMarker(holder string, pid int) error {
+	id, err := proc.Identify(pid)
+	if err != nil {
+		return fmt.Errorf("pid %d: %w", pid, err)
+	}
+	if r.readMarker().ID == id {
+		return nil // the wrapper wrote it before exec
+	}
+	r.removeFreeze(os.Getenv(FreezeVariable))
+	return statefile.WriteJSON(r.marker(), Holder{markerVersion, holder, id, time.Now()})
+}
+
+// readMarker needs no error: the lock is the truth, and the marker only names its holder.
+func (r Root) readMarker() Holder {
+	var holder Holder
+	_ = statefile.ReadJSON(r.marker(), markerVersion, &holder)
+	return holder
+}
+
+// Release removes the freeze copy and the marker, then lets go.
+func (l *LoopLock) Release() {
+	l.root.removeFreeze("")
+	_ = os.Remove(l.root.marker())
+	l.Lock.Release()
+}
+
+// LoopHolder names what holds the loop lock, if anything does. It changes nothing.
+func (r Root) LoopHolder() (holder Holder, held bool) {
+	if !lock.Held(r.loopLockFile()) {
+		return Holder{}, false
+	}
+	return r.readMarker(), true
+}
+
+// AwaitLoopEnd returns once the loop lock is free, or with lock.ErrHeld after patience.
+func (r Root) AwaitLoopEnd(ctx context.Context, patience time.Duration) error {
+	free, err := lock.Acquire(ctx, r.loopLockFile(), lock.Shared, patience)
+	if err == nil {
+		free.Release()
+	}
+	return err
+}
