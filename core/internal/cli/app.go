@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/version"
 )
 
 // Streams are the standard streams of one run.
@@ -28,6 +29,9 @@ func Run(args []string, streams Streams) int {
 
 func commands(s Streams) []*cli.Command {
 	return []*cli.Command{
+		installCommand(s),
+		updateCommand(s),
+		removeCommand(s),
 		lockCommand(),
 		settingCommand(s),
 	}
@@ -37,6 +41,7 @@ func newApp(s Streams) *cli.App {
 	app := &cli.App{
 		Name:                      "mam",
 		Usage:                     "one coding agent implements, the others review",
+		Version:                   version.Number,
 		Commands:                  commands(s),
 		Reader:                    s.In,
 		Writer:                    s.Out,

@@ -1,0 +1,5 @@
+// Package version holds MAM's version. The skills and the changelog repeat it, and a test keeps them in step.
+package version
+
+// Number is what `mam --version` prints and what names the release archives.
+const Number = "0.1.0"
