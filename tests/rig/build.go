@@ -1,0 +1,50 @@
+package rig
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+// Programs are the checkout and what was built from it.
+type Programs struct{ Checkout, Mam, ScriptedAgent string }
+
+// Build builds mam as it is shipped, and the scripted agent, once per process.
+func Build(t TB) Programs {
+	t.Helper()
+	programs, err := buildOnce()
+	if err != nil {
+		t.Fatalf("build: %v", err)
+	}
+	return programs
+}
+
+var buildOnce = sync.OnceValues(func() (Programs, error) {
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return Programs{}, err
+	}
+	checkout := filepath.Dir(string(module))
+	dir := filepath.Join(checkout, ".cache", "rig")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return Programs{}, err
+	}
+	// Test packages run side by side. The first builds, and the others find the programs up to date.
+	held, err := os.Open(dir)
+	if err != nil {
+		return Programs{}, err
+	}
+	defer held.Close()
+	for errors.Is(syscall.Flock(int(held.Fd()), syscall.LOCK_EX), syscall.EINTR) {
+	}
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir, "./core/cmd/mam", "./tests/cmd/scripted-agent")
+	build.Dir, build.Env = checkout, append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		return Programs{}, fmt.Errorf("%w\n%s", err, out)
+	}
+	return Programs{checkout, filepath.Join(dir, "mam"), filepath.Join(dir, "scripted-agent")}, nil
+})

@@ -1,0 +1,75 @@
+package rig
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// worldVariable marks the processes that a world started, however far they have detached themselves.
+const worldVariable = "RIG_WORLD"
+
+// Processes lists the world's live processes.
+func (w *World) Processes() []int {
+	var own []int
+	pids, _ := process.Pids()
+	for _, pid := range pids {
+		if slices.Contains(environment(int(pid)), worldVariable+"="+w.Dir) {
+			own = append(own, int(pid))
+		}
+	}
+	return own
+}
+
+// Alive is false for a zombie.
+func Alive(pid int) bool {
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && !slices.Contains(status, process.Zombie)
+}
+
+// Reboot kills every process of the world at once, as a power cut would.
+func (w *World) Reboot() {
+	w.T.Helper()
+	w.Until("the world's processes end", func() bool {
+		left := w.Processes()
+		for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+			for _, pid := range left {
+				_ = syscall.Kill(pid, signal)
+			}
+		}
+		return len(left) == 0
+	})
+}
+
+func (w *World) close() {
+	defer func() {
+		w.Reboot()
+		if w.T.Failed() && os.Getenv("RIG_KEEP") != "" {
+			w.T.Logf("kept %s", w.Dir)
+		} else if err := os.RemoveAll(w.Dir); err != nil {
+			w.T.Logf("%v", err)
+		}
+	}()
+	if w.T.Failed() {
+		w.describe()
+	}
+}
+
+// describe logs what helps to understand a failure.
+func (w *World) describe() {
+	for _, agent := range w.agents {
+		output, _ := os.ReadFile(agent.files.Output())
+		w.T.Logf("%s got %q, and its snippets printed:\n%.2000s", agent.Name, agent.Lines(), output)
+	}
+	for _, job := range w.Jobs() {
+		w.T.Logf("job %+v", job)
+	}
+	if len(w.agents) > 0 && w.Exists(w.Bin+"/"+w.Mux.Name()) {
+		for _, pane := range w.Mux.Panes(w) {
+			w.T.Logf("pane %s:\n%s", pane, strings.TrimSpace(w.Mux.Screen(w, pane)))
+		}
+	}
+}

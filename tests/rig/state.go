@@ -1,0 +1,85 @@
+package rig
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Session is an entry of `mam status --json`.
+type Session struct {
+	Name, Agent, Role, Status, State, Drift, Mux, Server, Label, Job string
+
+	ConversationID string `json:"conversation_id"`
+	Pane           struct {
+		ID, Cwd string
+		PID     int
+	}
+}
+
+// Sessions runs `mam status --json`.
+func (w *World) Sessions() []Session {
+	w.T.Helper()
+	var status struct{ Sessions []Session }
+	w.Mam("status", "--json").Run().OK().JSON(&status)
+	return status.Sessions
+}
+
+// Session is the entry of an agent that must exist.
+func (w *World) Session(name string) Session {
+	w.T.Helper()
+	for _, session := range w.Sessions() {
+		if session.Name == name {
+			return session
+		}
+	}
+	w.T.Fatalf("status lists no agent %s", name)
+	return Session{}
+}
+
+// Job is a job.json. Reading it applies no policy.
+type Job struct {
+	ID, Kind, Session, Status, Reason, Parent string
+
+	Created time.Time
+}
+
+// Jobs reads every job, oldest first.
+func (w *World) Jobs() []Job {
+	var jobs []Job
+	entries, _ := os.ReadDir(w.Path(".mam/jobs"))
+	for _, entry := range entries {
+		var job Job
+		if data, err := os.ReadFile(w.JobFile(entry.Name(), "job.json")); err == nil && json.Unmarshal(data, &job) == nil {
+			jobs = append(jobs, job)
+		}
+	}
+	slices.SortStableFunc(jobs, func(a, b Job) int { return a.Created.Compare(b.Created) })
+	return jobs
+}
+
+// Job reads a job that must exist.
+func (w *World) Job(id string) (job Job) {
+	w.T.Helper()
+	w.Must(json.Unmarshal([]byte(w.Read(w.JobFile(id, "job.json"))), &job))
+	return job
+}
+
+// JobFile is the path of a file in a job's folder.
+func (w *World) JobFile(id, name string) string { return w.Path(filepath.Join(".mam/jobs", id, name)) }
+
+// Events lists the names of a job's events.
+func (w *World) Events(id string) []string {
+	var names []string
+	data, _ := os.ReadFile(w.JobFile(id, "events.ndjson"))
+	for line := range strings.Lines(string(data)) {
+		var entry struct{ Event string }
+		if json.Unmarshal([]byte(line), &entry) == nil {
+			names = append(names, entry.Event)
+		}
+	}
+	return names
+}
