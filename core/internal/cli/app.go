@@ -32,6 +32,7 @@ func commands(s Streams) []*cli.Command {
 		installCommand(s),
 		updateCommand(s),
 		removeCommand(s),
+		completionCommand(s),
 		lockCommand(),
 		settingCommand(s),
 	}
@@ -52,6 +53,7 @@ func newApp(s Streams) *cli.App {
 		Action:                    needSubcommand,
 	}
 	refuseWrongUsage(app.Commands)
+	enableCompletion(s, app)
 	return app
 }
 
