@@ -49,6 +49,8 @@ type Event struct {
 	Reason       string `json:"reason,omitempty"`
 	Began        bool   `json:"began,omitempty"`
 	Background   bool   `json:"background,omitempty"`
+	// Turn is the CLI's own name for the turn, where it has one.
+	Turn string `json:"turn,omitempty"`
 	// Tokens is for a CLI that reports its usage to a hook.
 	Tokens int64 `json:"tokens,omitempty"`
 }

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/agent/claude"
 	"multi-agent-mux/core/internal/agent/custom"
 )
 
 // All lists the kinds, in the order in which a new team prefers them.
 func All() []agent.Kind {
 	return []agent.Kind{
+		claude.Kind{},
 		custom.Kind{},
 	}
 }
