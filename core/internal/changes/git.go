@@ -94,7 +94,8 @@ func (g git) resolve(ctx context.Context, name string) (string, error) {
 
 // records splits the output of a command run with -z.
 func records(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	all := strings.Split(out, "\x00")
+	return all[:len(all)-1]
 }
 
 // checkout is where git keeps the parts of one working tree.

@@ -15,7 +15,8 @@ import (
 
 // survey is how a working tree differs from a draft.
 type survey struct {
-	listing string
+	// listing is a hash of the draft's entries and of the untracked files' names.
+	listing [sha256.Size]byte
 	// dirty files are new or edited; nested folders are repositories of their own.
 	dirty, nested []string
 	// amendments take out of the draft what is gone from the disk, or hides something on it.
@@ -50,14 +51,16 @@ func (d *draft) look(ctx context.Context, exclude []string) (found survey, err e
 	for _, folder := range ownFolders {
 		args = append(args, "--exclude=**/"+folder)
 	}
-	if found.listing, err = d.git.command(args...).Output(ctx); err != nil {
+	listing, err := d.git.command(args...).Output(ctx)
+	if err != nil {
 		return survey{}, err
 	}
+	found.listing = sha256.Sum256([]byte(listing))
 	sparse := sync.OnceValue(func() bool {
 		setting, _ := gitIn(d.top).run(ctx, "config", "--type=bool", "core.sparseCheckout")
 		return setting == "true"
 	})
-	for _, record := range records(found.listing) {
+	for _, record := range records(listing) {
 		found.sort(d.top, parseEntry(record), sparse)
 	}
 	return found, nil
@@ -118,7 +121,7 @@ func isFile(top, path string) bool {
 func (s survey) fingerprint(top string, grafts []graft) string {
 	sum := sha256.New()
 	_, _ = fmt.Fprintf(sum, "%q %q\n", top, grafts)
-	_, _ = io.WriteString(sum, s.listing)
+	_, _ = fmt.Fprintln(sum, s.listing)
 	for _, path := range s.dirty {
 		_, _ = fmt.Fprintln(sum, digestFile(sum, filepath.Join(top, path)))
 	}

@@ -33,6 +33,8 @@ func commands(s Streams) []*cli.Command {
 		updateCommand(s),
 		removeCommand(s),
 		completionCommand(s),
+		verdictCommand(s),
+		snapshotCommand(s),
 		lockCommand(),
 		settingCommand(s),
 	}
