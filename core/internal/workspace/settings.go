@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,16 +30,31 @@ func (r Root) Settings() (Settings, error) {
 	}
 	defaults := map[string]string{}
 	// Line by line, so that a refusal can name the line without quoting a secret.
-	for i, line := range strings.Split(content, "\n") {
-		values, err := godotenv.Unmarshal(line + "\n")
-		if _, nameless := values[""]; err != nil || nameless {
-			return Settings{}, fmt.Errorf("%s, line %d: not NAME=value, or a quote is left open; correct the line or start it with #", path, i+1)
+	for i, line := range strings.Split(strings.ReplaceAll(content, "\r", "\n"), "\n") {
+		values, err := parseLine(line)
+		if err != nil {
+			return Settings{}, fmt.Errorf("%s, line %d: %w; correct the line or start it with #", path, i+1, err)
 		}
 		for name, value := range values {
 			defaults[strings.ToUpper(name)] = value
 		}
 	}
 	return Settings{defaults}, nil
+}
+
+// shellOnly finds a setting that a shell would read and the parser would silently read otherwise:
+// one that follows another word, or whose value expands a variable.
+var shellOnly = regexp.MustCompile(`(?i)^\s*([^#\s]+\s+MAM_\w+=|MAM_\w+\s*=[^#']*\$)`)
+
+func parseLine(line string) (map[string]string, error) {
+	values, err := godotenv.Unmarshal(line + "\n")
+	if _, nameless := values[""]; err != nil || nameless {
+		return nil, errors.New("not NAME=value, or a quote is left open")
+	}
+	if shellOnly.MatchString(strings.TrimPrefix(strings.TrimSpace(line), "export")) {
+		return nil, errors.New("the file is not run by a shell, so give one NAME=value to a line, without $")
+	}
+	return values, nil
 }
 
 // Get returns a setting, or "".
