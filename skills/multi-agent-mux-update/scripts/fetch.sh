@@ -15,8 +15,9 @@ mam_fetch() {
   fi
   case $from in
     -* | *::* | *$'\n'*) mam_die 2 "the source is neither a path nor a plain URL; give one with --from" ;;
-    http://*.tar.gz | https://*.tar.gz) mam_download "$from" "$into" ;;
-    /*) mam_fetch_local "$from" "$into" ;;
+    http://*.tar.gz | https://*.tar.gz) mam_download "$(mam_own_package "$from")" "$into" ;;
+    /*.tar.gz) mam_unpack "$(mam_own_package "$from")" "$into" ;;
+    /*) mam_fetch_folder "$from" "$into" ;;
     *://* | *@*:*) mam_clone "$from" "$into" "${3:-}" ;;
     *) mam_die 1 "$from does not exist; give a checkout, a package or a git URL with --from" ;;
   esac
@@ -25,10 +26,8 @@ mam_fetch() {
   printf '%s\n' "$from" "$upstream" "$commit" >"$into/source"
 }
 
-mam_fetch_local() {
-  if [ -f "$1" ]; then
-    mam_unpack "$1" "$2"
-  elif [ -d "$1/core/cmd/mam" ]; then
+mam_fetch_folder() {
+  if [ -d "$1/core/cmd/mam" ]; then
     mam_build "$1" "$2"
     if [ -e "$1/.git" ]; then
       upstream=$(git -C "$1" config remote.origin.url) || :
@@ -55,6 +54,14 @@ mam_platform() {
   machine=$(uname -m)
   case $machine in x86_64) machine=amd64 ;; aarch64) machine=arm64 ;; esac
   echo "$system-$machine"
+}
+
+# A manifest names the package of whoever installed. This machine's lies beside it.
+mam_own_package() {
+  case ${1##*/} in
+    mam-*-*-*.tar.gz) printf '%s\n' "${1%-*-*.tar.gz}-$(mam_platform).tar.gz" ;;
+    *) printf '%s\n' "$1" ;;
+  esac
 }
 
 mam_build() {
@@ -98,6 +105,7 @@ mam_unpack() {
 # mam_verify FILE checks it against the SHA256SUMS beside it.
 mam_verify() {
   local sums=${1%/*}/SHA256SUMS name=${1##*/} actual
+  [ -f "$1" ] || mam_die 1 "$1 does not exist; give the package for $(mam_platform) with --from"
   [ -f "$sums" ] || mam_die 1 "$name cannot be verified; put the release's SHA256SUMS beside it"
   actual=$(mam_sha256 <"$1") || exit
   tr -d '\r*' <"$sums" | tr -s ' ' | grep -ixF -- "${actual%% *} $name" >/dev/null ||

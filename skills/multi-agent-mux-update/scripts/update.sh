@@ -18,7 +18,6 @@ install_recorded_release() {
   [ ! -f "$MAM_REAL_ROOT/.agents/mam/install.json" ] || from=$(recorded source)
   [ -n "$from" ] || mam_die 1 "no source is recorded; give a package or a git URL with --from"
   case $from in
-    *-*-*.tar.gz) from=${from%-*-*.tar.gz}-$(mam_platform).tar.gz ;;
     /*) [ -e "$from" ] || [ -z "$(recorded upstream)" ] || from=$(recorded upstream) ;;
   esac
   mam_fetch_scratch "$from" "$(recorded commit)"
