@@ -11,7 +11,7 @@ reject() { answer "${1:-This is wrong.}" '' '[VERDICT: NOT PASS]'; }
 
 default() {
 	case $KIND in
-	review) pass ;;
+	review) pass "Looks right." ;;
 	implement | fix) echo "$KIND $JOB" >>work.txt && answer "Changed work.txt." ;;
 	adjudicate) answer '[ADJUDICATION: OVERRULED]' ;;
 	arbitrate) answer '[ARBITRATION: REVIEWER]' ;;
