@@ -7,14 +7,22 @@ import (
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/agent/agy"
 	"multi-agent-mux/core/internal/agent/claude"
 	"multi-agent-mux/core/internal/agent/custom"
+	"multi-agent-mux/core/internal/agent/grok"
+	"multi-agent-mux/core/internal/agent/hermes"
+	"multi-agent-mux/core/internal/agent/opencode"
 )
 
 // All lists the kinds, in the order in which a new team prefers them.
 func All() []agent.Kind {
 	return []agent.Kind{
 		claude.Kind{},
+		opencode.Kind{},
+		grok.Kind{},
+		hermes.Kind{},
+		agy.Kind{},
 		custom.Kind{},
 	}
 }
