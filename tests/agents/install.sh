@@ -23,6 +23,21 @@ npm_cli() {
   link "$dir/node_modules/.bin/$1"
 }
 
+# python_cli EXECUTABLE PACKAGE VERSION
+python_cli() {
+  local dir="$root/$1-$3"
+  if [ ! -e "$dir/installed" ]; then
+    echo "Installing $2==$3 into $dir" >&2
+    if ! python3 -m venv "$dir" >&2; then
+      echo "a virtual environment is needed to install $2; install Python 3.11 to 3.13 with its venv module" >&2
+      exit 1
+    fi
+    "$dir/bin/pip" install --quiet --disable-pip-version-check "$2==$3" >&2
+    touch "$dir/installed"
+  fi
+  link "$dir/bin/$1"
+}
+
 # link PATH leaves a link that is already right in place, since a test may be running through it.
 link() {
   local name="$root/bin/${1##*/}"
@@ -31,5 +46,9 @@ link() {
 
 npm_cli claude @anthropic-ai/claude-code 2.1.358
 npm_cli codex @openai/codex 0.177.3
+npm_cli opencode opencode-ai 1.19.5
+# Its install script unpacks the program into grok's home, and writes settings there.
+GROK_HOME="$root/grok-home" npm_cli grok @xai-official/grok 1.0.41
+python_cli hermes hermes-agent 0.19.0
 
 echo "$root/bin"

@@ -24,8 +24,9 @@ type dialect interface {
 
 // dialects maps each endpoint to its API.
 var dialects = map[string]dialect{
-	"POST /v1/messages":  anthropic{},
-	"POST /v1/responses": responses{},
+	"POST /v1/messages":         anthropic{},
+	"POST /v1/responses":        responses{},
+	"POST /v1/chat/completions": chat{},
 }
 
 // answer is a Reply in the terms of the tools on offer. It is a call, or else text.

@@ -25,12 +25,12 @@ type Call struct {
 
 // What the CLIs call their tools, in lower case, and those tools' parameters.
 var (
-	shellTools = []string{"bash", "exec_command", "shell", "terminal"}
+	shellTools = []string{"bash", "exec_command", "shell", "terminal", "run_terminal_command"}
 	readTools  = []string{"read", "read_file"}
 	writeTools = []string{"write", "write_file"}
 
 	commandParameters = []string{"command", "cmd"}
-	pathParameters    = []string{"file_path", "filePath", "path"}
+	pathParameters    = []string{"file_path", "filePath", "path", "target_file"}
 	contentParameters = []string{"content"}
 )
 
