@@ -150,3 +150,11 @@ func (a *Agent) Job(n int) Job {
 	a.world.Until(a.Name+" has the job", func() bool { return len(a.Jobs()) >= n })
 	return a.Jobs()[n-1]
 }
+
+// Detach gives the agent a job with --detach, and returns the job's ID.
+func (a *Agent) Detach(flags ...string) string {
+	a.world.T.Helper()
+	n := len(a.Jobs())
+	a.Submit("Work.", append(flags, "--detach")...).Run().OK()
+	return a.Job(n + 1).ID
+}

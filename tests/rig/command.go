@@ -1,14 +1,11 @@
 package rig
 
 import (
-	"bytes"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -85,72 +82,4 @@ func (c *Command) Start() *Process {
 		close(p.done)
 	}()
 	return p
-}
-
-// Process is a started Command.
-type Process struct {
-	PID            int
-	command        *Command
-	stdout, stderr capture
-	took           time.Duration
-	done           chan struct{}
-}
-
-// Signal signals the process alone.
-func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Cmd.Process.Signal(signal) }
-
-// Running reports whether the process has not ended yet.
-func (p *Process) Running() bool {
-	select {
-	case <-p.done:
-		return false
-	default:
-		return true
-	}
-}
-
-// Output is both streams so far.
-func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
-
-// Prints waits until the process has printed words, on either stream.
-func (p *Process) Prints(words string) {
-	w := p.command.world
-	w.T.Helper()
-	w.Until("the command prints "+words, func() bool { return !p.Running() || strings.Contains(p.Output(), words) })
-	if !strings.Contains(p.Output(), words) {
-		p.Wait().Says(words)
-	}
-}
-
-// Wait waits for the end.
-func (p *Process) Wait() Result {
-	t, cmd := p.command.world.T, p.command.Cmd
-	t.Helper()
-	select {
-	case <-p.done:
-	case <-time.After(Patience):
-		t.Fatalf("%q still runs after %s:\n%s", cmd.Args, Patience, p.Output())
-	}
-	return Result{cmd.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String(), p.took, cmd.Args, t}
-}
-
-type capture struct {
-	mu   sync.Mutex
-	kept bytes.Buffer
-	copy io.Writer
-}
-
-func (c *capture) Write(data []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.copy != nil {
-		_, _ = c.copy.Write(data)
-	}
-	return c.kept.Write(data)
-}
-
-func (c *capture) String() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.kept.String()
 }

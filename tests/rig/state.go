@@ -83,3 +83,16 @@ func (w *World) Events(id string) []string {
 	}
 	return names
 }
+
+// Ending is the job's status and reason, as "error deadline_timeout".
+func (j Job) Ending() string { return strings.TrimSpace(j.Status + " " + j.Reason) }
+
+// JobStatus runs `mam job status`, which applies the policy to the evidence.
+func (w *World) JobStatus(id string) (job Job) {
+	w.T.Helper()
+	w.Mam("job", "status", "--job", id, "--json").Run().JSON(&job)
+	return job
+}
+
+// WaitJob is a `mam job wait`.
+func (w *World) WaitJob(id string) *Command { return w.Mam("job", "wait", "--job", id) }

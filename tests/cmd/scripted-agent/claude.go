@@ -153,7 +153,7 @@ func (c *claude) stopped(message, failure string, background int) {
 	if c == nil {
 		return
 	}
-	c.write(fields{"type": "assistant", "isApiErrorMessage": failure != "", "message": fields{
+	c.write(fields{"type": "assistant", "isApiErrorMessage": failure != "", "error": failure, "message": fields{
 		"id": "msg_" + newUUID(), "role": "assistant", "stop_reason": "end_turn", "content": textBlock(message),
 		"usage": fields{"input_tokens": 100, "output_tokens": 10},
 	}})

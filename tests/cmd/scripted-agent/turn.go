@@ -48,7 +48,7 @@ func parseJob(line string) job {
 func (a *agent) jobTurn(line string) *turn {
 	job := parseJob(line)
 	if job.id == "" {
-		return &turn{}
+		return &turn{snippet: a.files.Load().Jobs[script.Chat]}
 	}
 	var ofKind []string
 	deliveries := 0

@@ -20,6 +20,9 @@ const DirVariable = "SCRIPTED_AGENT_DIR"
 // BRIEF and REPORT set, and with the functions of tests/cmd/scripted-agent/verbs.sh.
 type Jobs map[string]string
 
+// Chat is the key in Jobs for a line that is no job. Without it, such a turn does nothing.
+const Chat = "chat"
+
 // Script is read when the agent starts. Jobs is read again for each job.
 type Script struct {
 	Jobs Jobs
