@@ -29,12 +29,22 @@ func Run(args []string, streams Streams) int {
 
 func commands(s Streams) []*cli.Command {
 	return []*cli.Command{
+		createCommand(s),
+		stopCommand(s),
+		resumeCommand(s),
+		statusCommand(s),
+		attachCommand(),
+		monitorCommand(s),
+		jobCommand(s),
 		installCommand(s),
 		updateCommand(s),
 		removeCommand(s),
 		completionCommand(s),
 		verdictCommand(s),
 		snapshotCommand(s),
+		resolveCommand(s),
+		paneCommand(),
+		hookCommand(s),
 		lockCommand(),
 		settingCommand(s),
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -27,6 +28,15 @@ func (s Streams) printf(format string, args ...any) {
 // notef prints a line of progress, a warning or an error.
 func (s Streams) notef(format string, args ...any) {
 	_, _ = fmt.Fprintln(s.Err, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// printableWriter passes on a child's output as notef would.
+type printableWriter struct{ to io.Writer }
+
+func (w printableWriter) Write(output []byte) (int, error) {
+	// Bytes, not characters: a character may be split over two writes.
+	_, err := w.to.Write(slices.DeleteFunc(slices.Clone(output), func(b byte) bool { return b < ' ' && b != '\n' && b != '\t' }))
+	return len(output), err
 }
 
 func (s Streams) printJSON(value any) error {

@@ -21,6 +21,18 @@ func checkNoWork(ctx context.Context, s Streams, root workspace.Root) ([]registr
 	if holder, held := root.LoopHolder(); held {
 		return nil, holder.Refusal()
 	}
+	desk, err := s.openDesk(root)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := mendDrift(ctx, desk, false); err != nil {
+		return nil, err
+	}
+	if open, err := desk.OpenJobs(ctx); err != nil {
+		return nil, err
+	} else if len(open) > 0 {
+		return nil, fault.Refused.Errorf("job %s of %s is open; wait for it with `mam job wait`, or end it with `mam job cancel %[1]s`", open[0].ID, open[0].Session)
+	}
 	team, err := registry.Load(root)
 	if err != nil {
 		return nil, err

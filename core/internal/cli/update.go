@@ -75,7 +75,7 @@ func fetchRelease(ctx context.Context, s Streams, root workspace.Root, from, int
 	}
 	cmd := s.foreground(ctx, argv...)
 	cmd.Cancel = func() error {
-		proc.Kill(proc.Descendants(cmd.Process.Pid))
+		proc.Signal(proc.Descendants(cmd.Process.Pid), syscall.SIGKILL)
 		return cmd.Process.Kill()
 	}
 	return childOutcome(cmd)

@@ -52,6 +52,8 @@ type Row struct {
 	Earlier []string `yaml:"earlier_conversation_ids,omitempty"`
 	// Borrowed holds the conversations that a person opened in the pane. They are never purged.
 	Borrowed []string `yaml:"borrowed_conversation_ids,omitempty"`
+	// Used is the last conversation known to have had a turn. If that one is not stored, it was lost.
+	Used     string   `yaml:"used_conversation_id,omitempty"`
 	Mux      string   `yaml:"mux"`
 	Server   string   `yaml:"server"`
 	Socket   string   `yaml:"socket,omitempty"`

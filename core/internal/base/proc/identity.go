@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
@@ -43,12 +44,25 @@ func (id ID) Alive() bool {
 	return hiddenFromHere(id.Start) || err != nil && !errors.Is(err, ErrGone)
 }
 
-// Kill sends SIGKILL to those of the processes that are still the same ones.
-func Kill(processes []ID) {
+// Signal signals those of the processes that are still the same ones.
+func Signal(processes []ID, signal syscall.Signal) {
 	for _, id := range processes {
 		if now, err := Identify(id.PID); err == nil && now == id {
-			_ = syscall.Kill(id.PID, syscall.SIGKILL)
+			_ = syscall.Kill(id.PID, signal)
 		}
+	}
+}
+
+// AwaitExit waits up to patience for the processes to end, and returns those that have not.
+func AwaitExit(processes []ID, patience time.Duration) []ID {
+	deadline := time.Now().Add(patience)
+	// They are not our children, so there is no portable event to wait on.
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		processes = slices.DeleteFunc(slices.Clone(processes), func(id ID) bool { return !id.Alive() })
+		if len(processes) == 0 || time.Now().After(deadline) {
+			return processes
+		}
+		time.Sleep(pause)
 	}
 }
 
@@ -61,6 +75,9 @@ func All() []ID {
 
 // Descendants lists the processes below pid, nearest first.
 func Descendants(pid int) []ID {
+	if pid <= 0 {
+		return nil
+	}
 	children := map[int][]ID{}
 	eachProcess(func(pid int, found stat) {
 		children[found.parent] = append(children[found.parent], ID{pid, found.start})
@@ -103,13 +120,16 @@ func Argv(pid int) []string {
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "fish", "csh", "tcsh", "ash", "nu"}
 
-// AtShellPrompt reports whether what is typed on pid's terminal would reach an interactive shell.
-func AtShellPrompt(pid int) bool {
-	found, err := readStat(pid)
-	if err != nil || found.foregroundGroup <= 0 {
-		return false
+// Listening reports whether the process lives and still has its terminal, with no interactive shell in front.
+func (id ID) Listening() bool {
+	found, err := readStat(id.PID)
+	if err != nil || found.start != id.Start {
+		return id.Alive()
 	}
-	argv := Argv(found.foregroundGroup)
+	return found.foregroundGroup > 0 && !isInteractiveShell(Argv(found.foregroundGroup))
+}
+
+func isInteractiveShell(argv []string) bool {
 	if len(argv) == 0 || !slices.Contains(shells, strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
 		return false
 	}

@@ -4,6 +4,7 @@ package proc
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -50,7 +51,9 @@ func (c Command) Stream(ctx context.Context, stdout io.Writer) error {
 
 // Supervise runs a user's command with both streams on output. Nothing of its process group outlives the call,
 // nor this process: a guard kills the group as soon as its pipe from here closes, for whatever reason.
-func (c Command) Supervise(ctx context.Context, output io.Writer) error {
+func (c Command) Supervise(ctx context.Context, limit time.Duration, output io.Writer) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was ended after %s", limit))
+	defer cancel()
 	guard := exec.Command("sh", "-c", "read -r _; kill -KILL 0")
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	leash, err := guard.StdinPipe()
@@ -68,11 +71,13 @@ func (c Command) Supervise(ctx context.Context, output io.Writer) error {
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr.Pgid = guard.Process.Pid
 	cmd.Cancel = func() error {
-		Kill(Descendants(cmd.Process.Pid)) // reaches children that left the group
+		Signal(Descendants(cmd.Process.Pid), syscall.SIGKILL) // reaches children that left the group
 		return cmd.Process.Kill()
 	}
 	if err = cmd.Run(); err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if errors.Is(err, exec.ErrWaitDelay) {
+		return nil // it succeeded, and left a child that holds its output
 	}
 	return err
 }

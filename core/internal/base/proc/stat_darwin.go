@@ -41,3 +41,5 @@ func OpenFiles(pid int) []string {
 	paths, _ := lsof(context.Background(), 'n', "-p", strconv.Itoa(pid))
 	return paths
 }
+
+const awakeClock = unix.CLOCK_UPTIME_RAW

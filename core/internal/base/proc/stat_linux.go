@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // A start is "boot/pid namespace/clock ticks". The ticks are kept raw, because a start in wall-clock time
@@ -66,3 +68,5 @@ func OpenFiles(pid int) []string {
 	}
 	return paths
 }
+
+const awakeClock = unix.CLOCK_MONOTONIC

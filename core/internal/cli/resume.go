@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"multi-agent-mux/core/internal/agent/kinds"
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/delegation"
+	"multi-agent-mux/core/internal/registry"
+	"multi-agent-mux/core/internal/session"
+	"multi-agent-mux/core/internal/workspace"
+)
+
+func resumeCommand(s Streams) *cli.Command {
+	return &cli.Command{
+		Name: "resume", Usage: "bring a stopped agent back, with its conversation and settings",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "session", Usage: "the agent's `NAME`"},
+			&cli.BoolFlag{Name: "all", Usage: "every agent that is not purged"},
+			jsonFlag(),
+		},
+		Action: s.withDesk(func(c *cli.Context, desk *delegation.Desk) error { return runResume(c, s, desk) }),
+	}
+}
+
+func runResume(c *cli.Context, s Streams, desk *delegation.Desk) error {
+	if c.Bool("all") == (c.String("session") != "") {
+		return usagef(c, "give either --session or --all")
+	}
+	names, err := namesToResume(c.Context, desk, c.String("session"))
+	if err != nil {
+		return err
+	}
+	resumed := []agentJSON{}
+	var failures []error
+	for _, name := range names {
+		a, how, err := desk.Team.Resume(c.Context, name)
+		if failures = append(failures, err); c.Context.Err() != nil {
+			break
+		} else if err != nil {
+			continue
+		}
+		resumed = append(resumed, describeAgent(a))
+		if how == session.StartedAnew {
+			s.notef("note: %s had no conversation on disk yet", name)
+		}
+		if !c.Bool("json") {
+			s.printf("%s: %s. Attach with: %s", name, how, a.Attach())
+		}
+	}
+	if c.Bool("json") {
+		failures = append(failures, s.printJSON(map[string]any{"sessions": resumed}))
+	}
+	return errors.Join(failures...)
+}
+
+// namesToResume mends drift on the way, so that a reboot needs no other command first.
+func namesToResume(ctx context.Context, desk *delegation.Desk, only string) ([]string, error) {
+	rows, err := registry.Load(desk.Team.Root)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, row := range rows.Sessions {
+		if row.Status != registry.Terminated {
+			names = append(names, row.Name)
+		}
+	}
+	if only != "" {
+		if _, err := rows.Get(only); err != nil {
+			return nil, err
+		}
+		names = []string{only}
+	}
+	_, err = mendDrift(ctx, desk, false)
+	return names, err
+}
+
+func resolveCommand(s Streams) *cli.Command {
+	return &cli.Command{
+		Name: "resolve-id", Usage: "print the conversation ID of a workspace's agent, or an empty line",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "workspace", Usage: "the `DIR` that the agent works in"},
+			&cli.StringFlag{Name: "agent", Usage: "its `KIND`"},
+			&cli.StringFlag{Name: "session", Usage: "its `NAME`, where the workspace has several of that kind"},
+		},
+		Action: inRoot(func(c *cli.Context, root workspace.Root) error { return runResolve(c, s, root) }),
+	}
+}
+
+func runResolve(c *cli.Context, s Streams, root workspace.Root) error {
+	if err := need(c, "workspace", "agent"); err != nil {
+		return err
+	}
+	kind, err := kinds.Named(c.String("agent"))
+	if err != nil {
+		return fault.Usage.Errorf("%w", err)
+	}
+	dir, err := workspace.RealDir(c.String("workspace"))
+	if err != nil {
+		return fault.Usage.Errorf("the workspace %w", err)
+	}
+	rows, err := registry.Load(root)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, row := range rows.Sessions {
+		cwd, _ := workspace.RealDir(row.Pane.Cwd)
+		if cwd == dir && row.Agent == kind.Traits().Name && row.Status != registry.Terminated && row.ConversationID != "" &&
+			(!c.IsSet("session") || row.Name == c.String("session")) {
+			ids = append(ids, row.ConversationID)
+		}
+	}
+	if len(ids) > 1 {
+		s.notef("note: %d such agents work there; name one with --session", len(ids))
+	}
+	if len(ids) != 1 {
+		ids = []string{""}
+	}
+	s.printf("%s", ids[0])
+	return nil
+}

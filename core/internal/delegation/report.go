@@ -1,0 +1,46 @@
+package delegation
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
+)
+
+// The limits on what goes to an agent and what comes back.
+const (
+	PromptLimit = text.MiB
+	ReportLimit = 16 * text.MiB
+)
+
+// draft is report.md as the agent has it now.
+func (s Store) draft(id string) (string, error) {
+	path := s.path(id, reportFile)
+	report, err := text.ReadFile(path, ReportLimit)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(report) == "" {
+		return "", fmt.Errorf("the report is empty or missing; write it to %s first", path)
+	}
+	return report, err
+}
+
+// seal keeps the report as it was at completion, so that a late edit of report.md changes nothing.
+func (s Store) seal(job Job, report string) error {
+	if job.ByMessage && job.Reason == ReasonTurnEnded {
+		if err := statefile.Write(s.path(job.ID, reportFile), []byte(report)); err != nil {
+			return err
+		}
+	}
+	return statefile.Write(s.path(job.ID, answerFile), []byte(report))
+}
+
+// Report is the report that a job was completed with.
+func (s Store) Report(id string) (string, error) {
+	// Decoding may have made it longer than the agent wrote it.
+	return text.ReadFile(s.path(id, answerFile), 3*ReportLimit)
+}
+
+func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }

@@ -1,0 +1,99 @@
+package delegation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/wake"
+	"multi-agent-mux/core/internal/session"
+)
+
+// waiter is a watcher that also acts: it delivers, reminds, and calls for a person.
+type waiter struct {
+	*watcher
+	waker *wake.Waker
+	// unconfirmed is the delivery that pressed, pasted and idleSince are about.
+	unconfirmed                int
+	pressed, pasted, idleSince time.Time
+	followed                   bool
+
+	obstacle      obstacle
+	obstacleSince time.Time
+	announced     bool
+}
+
+// step applies the policy once, and does what the job needs next.
+func (w *waiter) step(ctx context.Context, job Job) (Job, error) {
+	decided, err := w.judge(ctx, job)
+	if err != nil {
+		return job, err
+	}
+	if decided.end != nil {
+		return w.finish(ctx, job, *decided.end)
+	}
+	inTheWay, err := w.act(ctx, job, decided)
+	if session.PaneGone(err) {
+		return w.finish(ctx, job, *failure(ReasonAgentExited, err.Error()).end)
+	} else if err != nil && !errors.Is(err, errStale) {
+		return job, err
+	}
+	return job, w.note(job, *cmp.Or(inTheWay, &obstacle{}))
+}
+
+func (w *waiter) act(ctx context.Context, job Job, decided decision) (*obstacle, error) {
+	switch {
+	case job.Status == Pending && job.Submitter.PID != os.Getpid():
+		return nil, nil
+	case job.Status == Pending || decided.remind:
+		inTheWay, err := w.deliver(ctx, job)
+		if inTheWay != nil && inTheWay.queued {
+			w.waker.Watch(w.index())
+		}
+		return inTheWay, err
+	case w.agent.Kind.Traits().Silent:
+		if time.Since(job.Started) > screenInterval && !w.wasSent(job) && !job.Submitter.Alive() {
+			return nil, w.redeem(ctx, job)
+		}
+	case !w.confirmed():
+		if now := time.Now(); w.unconfirmed != len(job.Deliveries) {
+			w.unconfirmed, w.pressed, w.pasted, w.idleSince = len(job.Deliveries), now, now, now
+		} else if now.Sub(w.pressed) > enterPatience {
+			w.pressed = now
+			return w.press(ctx, job)
+		}
+		return &w.obstacle, nil
+	case !w.followed:
+		w.followed = true
+		return nil, w.Team.Follow(ctx, &w.agent, true)
+	case w.status.State == agent.Blocked:
+		return &obstacle{cause: cmp.Or(w.status.Dialog, "a question"), needsPerson: true}, nil
+	}
+	return nil, nil
+}
+
+// note says what the job waits for, so that no wait is silent, and gives up on a person who does not come.
+func (w *waiter) note(job Job, now obstacle) error {
+	if now != w.obstacle {
+		if now.needsPerson {
+			w.log(job.ID, eventPermission, now.cause)
+			w.OnBlocked(job, now.cause, w.agent.Attach())
+		} else if w.obstacle.needsPerson {
+			w.OnBlocked(job, "", "")
+		}
+		w.obstacle, w.obstacleSince, w.announced = now, time.Now(), false
+	}
+	waited := time.Since(w.obstacleSince)
+	switch {
+	case now.needsPerson && waited >= w.BlockedWait:
+		return fault.NeedsPerson.Errorf("job %s waits because %s needs a person (%s); answer in its pane: %s", job.ID, job.Session, now.cause, w.agent.Attach())
+	case now.cause != "" && !now.needsPerson && !w.announced && waited > announceAfter:
+		w.announced = true
+		w.Team.Notef("job %s waits for %s: %s", job.ID, job.Session, now.cause)
+	}
+	return nil
+}

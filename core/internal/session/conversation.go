@@ -1,0 +1,77 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/wake"
+	"multi-agent-mux/core/internal/registry"
+)
+
+// Follow records the conversation that the agent has open. used says that it has had a turn.
+func (t *Team) Follow(ctx context.Context, a *Agent, used bool) error {
+	visits := a.visits()
+	row := a.Row
+	if follow(&row, visits, nil, used); sameConversations(row, a.Row) {
+		return nil
+	}
+	process := a.Process()
+	return t.save(ctx, a, func(rows *registry.Registry, row *registry.Row) {
+		if row.Process() == process {
+			follow(row, visits, rows.Orchestrators, used)
+		}
+	})
+}
+
+func follow(row *registry.Row, visits []agent.Visit, orchestrators []string, used bool) {
+	for _, visit := range visits {
+		if !slices.Contains(orchestrators, visit.ID) {
+			row.Follow(visit.ID, visit.Began)
+		}
+	}
+	if used {
+		row.Used = row.ConversationID
+	}
+}
+
+func sameConversations(a, b registry.Row) bool {
+	return a.ConversationID == b.ConversationID && a.Used == b.Used &&
+		len(a.Earlier) == len(b.Earlier) && len(a.Borrowed) == len(b.Borrowed)
+}
+
+func (a Agent) visits() []agent.Visit {
+	if a.Status != registry.Running {
+		return nil
+	}
+	in := a.Instance
+	if !a.Process().Alive() {
+		in.Pane.PID = -1 // the pid may be a stranger's by now, and so may the conversation that it holds
+	}
+	return slices.DeleteFunc(a.Kind.Visited(in), func(visit agent.Visit) bool { return !a.Kind.ValidID(visit.ID) })
+}
+
+// AwaitConversation waits until the agent's CLI shows a conversation, and returns its ID without recording it.
+// It gives fault.IDPending after patience.
+func (t *Team) AwaitConversation(ctx context.Context, a Agent, patience time.Duration) (string, error) {
+	waker := wake.New()
+	defer waker.Close()
+	for deadline := time.Now().Add(patience); ; {
+		waker.Watch(append(a.Kind.Watch(a.Instance), a.StateDir)...)
+		if visits := a.visits(); len(visits) > 0 {
+			return visits[len(visits)-1].ID, nil
+		}
+		if !a.Alive() {
+			return "", fmt.Errorf("%s exited%s", a.Name, a.LastWords(ctx))
+		}
+		if time.Now().After(deadline) {
+			return "", fault.IDPending.Errorf("%s has not shown its conversation ID within %s", a.Name, patience)
+		}
+		if err := waker.Wait(ctx, 2*startPoll); err != nil {
+			return "", err
+		}
+	}
+}

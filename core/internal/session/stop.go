@@ -1,0 +1,134 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/proc"
+	"multi-agent-mux/core/internal/mux"
+	"multi-agent-mux/core/internal/registry"
+)
+
+const (
+	exitPatience     = 3 * time.Second
+	leftoverPatience = 5 * time.Second
+)
+
+// Stop ends the agent and keeps its conversation. It returns the row as it is afterwards.
+func (t *Team) Stop(ctx context.Context, name, reason string) (row registry.Row, err error) {
+	err = t.withAgent(ctx, name, lifeCyclePatience, func(a *Agent) error {
+		err := t.stop(ctx, a, reason)
+		row = a.Row
+		return err
+	})
+	return row, err
+}
+
+// stop is not cut short by a signal: half a stop helps nobody, and an agent that stops itself gets SIGHUP.
+func (t *Team) stop(ctx context.Context, a *Agent, reason string) error {
+	if a.Status != registry.Running {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	if a.unverifiable() {
+		return fmt.Errorf("%s was not started by this version of MAM, so pid %d may be another program's by now; "+
+			"end the agent in its pane, then stop it again", a.Name, a.Pane.PID)
+	}
+	if _, err := a.Server.Panes(ctx); err != nil && !PaneGone(err) {
+		return err
+	}
+	if err := t.Follow(ctx, a, false); err != nil {
+		return err
+	}
+	if err := t.CancelJobs(ctx, a.Name); err != nil {
+		return err
+	}
+	if err := t.endProcesses(ctx, *a); err != nil {
+		return err
+	}
+	return t.markStopped(ctx, a, reason)
+}
+
+// unverifiable picks an older registry's row whose pid is in use, with nothing to tell by whom.
+func (a Agent) unverifiable() bool {
+	_, err := proc.Identify(a.Pane.PID)
+	return a.Pane.Start == "" && err == nil
+}
+
+func (t *Team) markStopped(ctx context.Context, a *Agent, reason string) error {
+	return t.save(ctx, a, func(_ *registry.Registry, row *registry.Row) {
+		row.Status, row.StopReason = registry.Stopped, reason
+		row.Pane = registry.Pane{Cwd: row.Pane.Cwd, Unknown: row.Pane.Unknown}
+	})
+}
+
+// endProcesses asks the agent to exit, closes its pane, and kills what is left of the processes that it started.
+func (t *Team) endProcesses(ctx context.Context, a Agent) error {
+	started := a.processes()
+	if a.Alive() {
+		a.askToExit(ctx)
+		proc.AwaitExit([]proc.ID{a.Process()}, exitPatience)
+	}
+	var closed error
+	if a.Pane.Mark != "" {
+		closed = a.Server.Close(ctx, a.MuxPane())
+	}
+	started = append(started, a.processes()...)
+	proc.Signal(started, syscall.SIGTERM)
+	if left := proc.AwaitExit(started, leftoverPatience); len(left) > 0 {
+		left = append(left, a.processes()...)
+		proc.Signal(left, syscall.SIGKILL)
+		if left = proc.AwaitExit(left, leftoverPatience); len(left) > 0 {
+			return errors.Join(closed, fmt.Errorf("pid %d of %s cannot be ended from here; end it, then stop again", left[0].PID, a.Name))
+		}
+	}
+	return closed
+}
+
+func (a Agent) askToExit(ctx context.Context) {
+	if traits := a.Kind.Traits(); traits.ExitLine != "" {
+		status, _, _ := a.Look(ctx)
+		if status.State == agent.Idle && status.Input == "" && a.Submit(ctx, traits.ExitLine) == nil {
+			return
+		}
+	}
+	proc.Signal([]proc.ID{a.Process()}, syscall.SIGTERM)
+}
+
+// Submit pastes a line and presses Enter. The caller has made sure that the input box is there, and empty.
+func (a Agent) Submit(ctx context.Context, line string) error {
+	delay := a.Kind.Traits().EnterDelay
+	if delay == 0 {
+		return a.Server.Send(ctx, a.MuxPane(), line, mux.Enter)
+	}
+	if err := a.Server.Send(ctx, a.MuxPane(), line); err != nil {
+		return err
+	}
+	time.Sleep(delay) // the CLI tells a paste from typing by time alone
+	if status, _, err := a.Look(ctx); err != nil || status.State == agent.Blocked {
+		return err
+	}
+	return a.Server.Send(ctx, a.MuxPane(), "", mux.Enter)
+}
+
+// processes lists the agent and what it started, except this process.
+func (a Agent) processes() []proc.ID {
+	var found []proc.ID
+	if a.Process().Alive() {
+		found = append(proc.Descendants(a.Pane.PID), a.Process())
+	}
+	if a.Instance.Instance != "" {
+		for _, id := range proc.All() {
+			if proc.HasVariable(id.PID, instanceVariable+"="+a.Instance.Instance) {
+				found = append(found, id)
+			}
+		}
+	}
+	return slices.DeleteFunc(found, func(id proc.ID) bool { return id.PID == os.Getpid() })
+}
