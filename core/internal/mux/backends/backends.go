@@ -7,12 +7,13 @@ import (
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/mux"
+	"multi-agent-mux/core/internal/mux/herdr"
 	"multi-agent-mux/core/internal/mux/tmux"
 )
 
 // All lists the multiplexers in order of preference.
 func All() []mux.Backend {
-	return []mux.Backend{tmux.Backend{}}
+	return []mux.Backend{herdr.Backend{}, tmux.Backend{}}
 }
 
 // Named returns a multiplexer, installed or not.

@@ -60,6 +60,7 @@ type paneInfo struct {
 	Label        string
 	Cwd          string
 	Title        string `json:"terminal_title"`
+	Tokens       map[string]string
 	Agent        string
 	AgentStatus  string                 `json:"agent_status"`
 	AgentSession struct{ Value string } `json:"agent_session"`

@@ -12,11 +12,13 @@ import (
 
 const (
 	// reporter is MAM's name among the sources of what herdr knows about a pane.
-	reporter     = "mam"
+	reporter = "mam"
+	// openedAs is the metadata token that keeps a pane's first ID.
+	openedAs     = "mam_pane"
 	maxAgentName = 32
 )
 
-// showName lists the pane among herdr's agents. It is for people alone, so a refusal costs nothing but the name.
+// showName lists the pane among herdr's agents. The pane works without any of this, so a refusal is no error.
 func (s server) showName(ctx context.Context, pane mux.Pane, spec mux.Spec) {
 	// Only a pane with an agent can be named, and herdr is slow to detect one, or never does. So MAM claims that
 	// there is one, and withdraws the claim afterwards: while it stands, herdr does not read the agent's state.
@@ -27,7 +29,10 @@ func (s server) showName(ctx context.Context, pane mux.Pane, spec mux.Spec) {
 	}
 	_, _ = s.call(context.WithoutCancel(ctx), "pane.clear_agent_authority", params{"pane_id": pane.ID, "source": reporter})
 	// The sidebar prefers this name, which may be in any script and outlasts a change of conversation.
-	_, _ = s.call(ctx, "pane.report_metadata", params{"pane_id": pane.ID, "source": reporter, "display_agent": paneLabel(spec.Name)})
+	_, _ = s.call(ctx, "pane.report_metadata", params{
+		"pane_id": pane.ID, "source": reporter, "display_agent": paneLabel(spec.Name),
+		"tokens": params{openedAs: pane.ID},
+	})
 }
 
 // paneLabel is the name as herdr stores it, also across a restart.

@@ -1,6 +1,7 @@
 package herdr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ func (s server) Panes(ctx context.Context) ([]mux.Pane, error) {
 	}
 	panes := make([]mux.Pane, len(found.Panes))
 	for i, info := range found.Panes {
-		panes[i] = info.pane()
+		// A pane that a person moved to another workspace has a new ID, and still answers to the one it was opened with.
+		panes[i] = mux.Pane{ID: cmp.Or(info.Tokens[openedAs], info.ID), Mark: info.TerminalID}
 	}
 	return panes, nil
 }
