@@ -171,7 +171,10 @@ func hungServer(t *testing.T, f Fixture) {
 	defer func() { assert.Check(t, syscall.Kill(pid, syscall.SIGCONT)) }()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	_, err := f.Panes(ctx)
-	assert.Assert(t, err != nil && !errors.Is(err, mux.ErrNoServer), "got %v", err)
+	var err error
+	for err == nil { // a server with several threads may answer once more before it stops
+		_, err = f.Panes(ctx)
+	}
+	assert.Assert(t, !errors.Is(err, mux.ErrNoServer), "got %v", err)
 	assert.NilError(t, ctx.Err(), "the call must give up by itself")
 }
