@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 )
 
 // responses is OpenAI's streaming Responses API.
@@ -46,6 +47,9 @@ func (responses) send(w http.ResponseWriter, _ Request, answer answer) {
 	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": answer.text}}}
 	if call := answer.call; call != nil {
 		item = object{"type": "function_call", "call_id": "call_" + answer.id, "name": call.Name, "arguments": encode(call.Arguments)}
+		if namespace, name, grouped := strings.Cut(call.Name, "."); grouped {
+			item["namespace"], item["name"] = namespace, name
+		}
 	}
 	usage := answer.usage
 	sendEvents(w,

@@ -49,6 +49,8 @@ type Event struct {
 	Reason       string `json:"reason,omitempty"`
 	Began        bool   `json:"began,omitempty"`
 	Background   bool   `json:"background,omitempty"`
+	// Offset is where the event's line starts, for a kind that has to read it again.
+	Offset int64 `json:"-"`
 	// Turn is the CLI's own name for the turn, where it has one.
 	Turn string `json:"turn,omitempty"`
 	// Tokens is for a CLI that reports its usage to a hook.
@@ -74,7 +76,7 @@ func (c Cursor) Read(path string, parse func(line []byte) (Event, bool)) ([]Even
 	var events []Event
 	end, err := statefile.Scan(path, c[path], func(line []byte, at int64) {
 		if event, found := parse(line); found {
-			event.Key = fmt.Sprintf("%s@%d", filepath.Base(path), at)
+			event.Key, event.Offset = fmt.Sprintf("%s@%d", filepath.Base(path), at), at
 			events = append(events, event)
 		}
 	})

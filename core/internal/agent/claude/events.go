@@ -1,13 +1,9 @@
 package claude
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/base/statefile"
 )
 
 // Besides its files, a cursor holds the time, and where in the signal log the turn that is still open began.
@@ -18,12 +14,6 @@ const (
 
 // settling is how long the CLI must have been at rest before the lack of a hook call means anything.
 const settling = 1500 * time.Millisecond
-
-// signal is an event and its place in the signal log.
-type signal struct {
-	agent.Event
-	offset int64
-}
 
 // Now implements agent.Signals.
 func (Kind) Now(in agent.Instance) agent.Cursor {
@@ -42,49 +32,38 @@ func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.
 	if !reopened {
 		from = after[log]
 	}
-	signals, end, err := readSignals(log, from)
+	signals, read, err := agent.Recorded(in, agent.Cursor{log: from})
 	if err != nil {
 		return nil, after, err
 	}
+	end := read[log]
 	// Another Stop hook may yet send the model back to work.
-	if last := len(signals) - 1; last >= 0 && signals[last].isFinal() && current.Status == busy && in.Process().Alive() {
-		signals, end = signals[:last], signals[last].offset
+	if last := len(signals) - 1; last >= 0 && isFinal(signals[last]) && current.Status == busy && in.Process().Alive() {
+		signals, end = signals[:last], signals[last].Offset
 	}
 	events, open := follow(signals, after[log])
 	if open != nil && current.restsAfter(*open, signals[len(signals)-1].At) {
 		events, open = append(events, silentEnd(in, *open)), nil
 	}
-	next := agent.Cursor{}
-	maps.Copy(next, after)
+	next := after.Mark()
 	next[log], next[timeKey] = max(end, after[log]), time.Now().UnixMilli()
 	if delete(next, turnKey); open != nil {
-		next[turnKey] = open.offset
+		next[turnKey] = open.Offset
 	}
 	return events, next, nil
 }
 
-func readSignals(log string, from int64) (signals []signal, end int64, err error) {
-	end, err = statefile.Scan(log, from, func(line []byte, offset int64) {
-		found := signal{offset: offset}
-		if json.Unmarshal(line, &found.Event) == nil {
-			found.Key = fmt.Sprintf("hook@%d", offset)
-			signals = append(signals, found)
-		}
-	})
-	return signals, end, err
-}
-
 // follow returns the events from the offset on, and the signal after which work is still under way, if any is.
-func follow(signals []signal, from int64) (events []agent.Event, open *signal) {
+func follow(signals []agent.Event, from int64) (events []agent.Event, open *agent.Event) {
 	for i, next := range signals {
-		if next.isFinal() && i+1 < len(signals) && next.Turn != "" && signals[i+1].Turn == next.Turn {
+		if isFinal(next) && i+1 < len(signals) && next.Turn != "" && signals[i+1].Turn == next.Turn {
 			continue // the turn went on
 		}
-		if next.offset >= from {
-			if open != nil && open.isCutShortBy(next) {
-				events = append(events, open.endedAs(agent.Interrupted))
+		if next.Offset >= from {
+			if open != nil && cutsShort(next, *open) {
+				events = append(events, endOf(*open, agent.Interrupted))
 			}
-			events = append(events, next.Event)
+			events = append(events, next)
 		}
 		if next.Type == agent.Prompted || next.Background {
 			open = &signals[i]
@@ -95,34 +74,34 @@ func follow(signals []signal, from int64) (events []agent.Event, open *signal) {
 	return events, open
 }
 
-func (s signal) isFinal() bool { return s.Type == agent.TurnEnded && !s.Background }
+func isFinal(event agent.Event) bool { return event.Type == agent.TurnEnded && !event.Background }
 
-// isCutShortBy finds an Esc that a person followed up before anybody looked. A prompt that was only queued
+// cutsShort finds an Esc that a person followed up before anybody looked. A prompt that was only queued
 // carries the running turn's name.
-func (s signal) isCutShortBy(next signal) bool {
-	newTurn := next.Type == agent.Prompted && s.Turn != "" && next.Turn != "" && next.Turn != s.Turn
-	return s.Type == agent.Prompted && (newTurn || next.Type == agent.Opened)
+func cutsShort(next, open agent.Event) bool {
+	newTurn := next.Type == agent.Prompted && open.Turn != "" && next.Turn != "" && next.Turn != open.Turn
+	return open.Type == agent.Prompted && (newTurn || next.Type == agent.Opened)
 }
 
-func (s signal) endedAs(end agent.EventType) agent.Event {
-	return agent.Event{Type: end, At: time.Now(), Key: s.Key + "+end", Conversation: s.Conversation, Turn: s.Turn, Text: s.Text}
+func endOf(open agent.Event, end agent.EventType) agent.Event {
+	return agent.Event{Type: end, At: time.Now(), Key: open.Key + "+end", Conversation: open.Conversation, Turn: open.Turn, Text: open.Text}
 }
 
-func (s status) restsAfter(open signal, lastSignal time.Time) bool {
+func (s status) restsAfter(open agent.Event, lastSignal time.Time) bool {
 	resting := s.Status == idle || s.Status == shell && !open.Background
 	return resting && time.Since(lastSignal) > settling && time.Since(time.UnixMilli(s.StatusUpdatedAt)) > settling
 }
 
 // silentEnd explains why the CLI is at rest although no hook has ended the work.
-func silentEnd(in agent.Instance, open signal) agent.Event {
+func silentEnd(in agent.Instance, open agent.Event) agent.Event {
 	if open.Background { // it was stopped, so no turn will follow
-		return open.endedAs(agent.TurnEnded)
+		return endOf(open, agent.TurnEnded)
 	}
 	// The CLI does not wait for its StopFailure hook, which a loaded machine may start late.
 	if code, failed := lastFailure(in, open.Conversation, open.At); failed {
-		event := open.endedAs(agent.Failed)
+		event := endOf(open, agent.Failed)
 		event.Reason, event.Text = failureReason(code), code
 		return event
 	}
-	return open.endedAs(agent.Interrupted)
+	return endOf(open, agent.Interrupted)
 }

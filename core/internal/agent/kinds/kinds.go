@@ -9,6 +9,7 @@ import (
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/agy"
 	"multi-agent-mux/core/internal/agent/claude"
+	"multi-agent-mux/core/internal/agent/codex"
 	"multi-agent-mux/core/internal/agent/custom"
 	"multi-agent-mux/core/internal/agent/grok"
 	"multi-agent-mux/core/internal/agent/hermes"
@@ -19,6 +20,7 @@ import (
 func All() []agent.Kind {
 	return []agent.Kind{
 		claude.Kind{},
+		codex.Kind{},
 		opencode.Kind{},
 		grok.Kind{},
 		hermes.Kind{},

@@ -1,0 +1,96 @@
+// Package codex is OpenAI's Codex CLI. The files that its process holds open name its conversations, and their
+// rollouts report its turns. Its hooks are not used: they miss failed turns, and the flag that admits MAM's
+// would admit every unreviewed hook of the repository too.
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/mux"
+)
+
+// Kind is the Codex CLI.
+type Kind struct{}
+
+const homeVariable = "CODEX_HOME"
+
+// Traits implements agent.Kind.
+func (Kind) Traits() agent.Traits {
+	return agent.Traits{
+		Name:          "codex",
+		Executable:    "codex",
+		Vendor:        "OpenAI",
+		TestedVersion: "0.177.3",
+		HomeVariables: []string{homeVariable, "CODEX_SQLITE_HOME"},
+		NestingVariables: []string{
+			"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", commandVariable,
+		},
+		AnswersByMessage: true,
+		ExitLine:         "/quit",
+		InterruptKeys:    []mux.Key{mux.Escape},
+		ClearKeys:        []mux.Key{mux.CtrlC},
+	}
+}
+
+// Launch implements agent.Kind.
+func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, error) {
+	if flag := launch.GivenFlag("resume", "fork", "exec", "--remote", "--cloud", "--worktree", "-C", "--cd"); flag != "" {
+		return agent.Command{}, fault.Usage.Errorf("codex cannot take %s here, because MAM chooses its conversation and where it runs; leave it out", flag)
+	}
+	if err := renewSignature(launch.Instance); err != nil {
+		return agent.Command{}, err
+	}
+	command := agent.Command{Argv: []string{launch.Executable(k.Traits())}}
+	if launch.Resume {
+		command.Argv, command.ConversationID = append(command.Argv, "resume", launch.ConversationID), launch.ConversationID
+	}
+	// The shared daemon would go on with a turn after its pane is closed, and run it in another pane's environment.
+	if launch.GivenFlag("--no-daemon") == "" {
+		command.Argv = append(command.Argv, "--no-daemon")
+	}
+	command.Argv = append(command.Argv, "-c", "check_for_update_on_startup=false")
+	if launch.Settings.Trust {
+		command.Argv = append(command.Argv, "-c", "projects={"+quote(launch.Pane.Cwd)+`={trust_level="trusted"}}`)
+	}
+	if launch.Settings.Model != "" && launch.GivenFlag("-m", "--model") == "" {
+		command.Argv = append(command.Argv, "-c", "model="+quote(launch.Settings.Model))
+	}
+	command.Argv = append(append(command.Argv, permissionArgs(launch)...), launch.Settings.Args...)
+	command.Argv = append(command.Argv, "-c", `tui.terminal_title=["activity","run-state","thread-id"]`)
+	return command, nil
+}
+
+// signature is an empty folder that is given to the CLI as a workspace root. The CLI notes its roots at the start
+// of each new conversation, which proves who began it. The folder's time is that of the launch.
+func signature(in agent.Instance) string { return filepath.Join(in.StateDir, "codex-"+in.Instance) }
+
+func renewSignature(in agent.Instance) error {
+	if err := os.RemoveAll(signature(in)); err != nil {
+		return err
+	}
+	return os.MkdirAll(signature(in), 0o700)
+}
+
+// modified is zero for a path that does not exist.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// quote makes a TOML string, whose escapes are JSON's.
+func quote(s string) string {
+	quoted, _ := json.Marshal(s)
+	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
+}
+
+func home(in agent.Instance) string { return in.HomeFolder(homeVariable, ".codex") }

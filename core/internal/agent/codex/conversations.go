@@ -1,0 +1,109 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/lock"
+	"multi-agent-mux/core/internal/base/proc"
+)
+
+// ValidID implements agent.Conversations.
+func (Kind) ValidID(id string) bool { return agent.IsUUID(id) }
+
+// rolloutsOf takes an ID, or * for every conversation. An old rollout may be compressed.
+func rolloutsOf(in agent.Instance, id string) []string {
+	name := "rollout-*-" + id + ".jsonl*"
+	return agent.Glob(home(in), "sessions/*/*/*/"+name, "archived_sessions/"+name)
+}
+
+func lockFile(in agent.Instance, id string) string {
+	return filepath.Join(home(in), lockFolder, id+".lock")
+}
+
+// Stored implements agent.Conversations.
+func (Kind) Stored(_ context.Context, in agent.Instance, id string) (bool, error) {
+	if err := agent.CheckUUID(id); err != nil {
+		return false, err
+	}
+	return len(rolloutsOf(in, id)) > 0, nil
+}
+
+// Use implements agent.Conversations.
+func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
+	if err := agent.CheckUUID(id); err != nil {
+		return agent.Use{}, err
+	}
+	return agent.Use{
+		Paths:    append(rolloutsOf(in, id), lockFile(in, id)),
+		IsHolder: func(argv []string) bool { return slices.Contains(argv, "resume") && slices.Contains(argv, id) },
+	}, nil
+}
+
+// Purge implements agent.Conversations. Sub-agents go with the conversation that spawned them.
+func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
+	if err := agent.CheckUUID(id); err != nil {
+		return err
+	}
+	if lock.Held(lockFile(in, id)) {
+		return fault.InUse.Errorf("conversation %s is open in a running codex; stop that one, then try again", id)
+	}
+	family, err := familyOf(in, id)
+	if err != nil {
+		return err
+	}
+	if len(rolloutsOf(in, id)) > 0 {
+		// Only the CLI can clear its databases. If it is gone or fails, the files still go.
+		limited, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		argv := []string{in.Executable(k.Traits()), "delete", "--force", id}
+		_, _ = proc.Command{Argv: argv, Env: append(in.AtHome(os.Environ()), homeVariable+"="+home(in))}.Output(limited)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return removeLeftovers(in, family)
+}
+
+// familyOf lists the conversation and its sub-agents. It refuses one that a fork still reads its history from.
+func familyOf(in agent.Instance, id string) ([]string, error) {
+	family := []string{id}
+	for _, rollout := range rolloutsOf(in, "*") {
+		// IDs sort by age, and only a younger conversation can come from this one.
+		if other := rolloutID(rollout); other > id {
+			switch opening := readHeader(rollout); {
+			case opening.isSubAgent() && (opening.Root == id || opening.Parent == id) && agent.IsUUID(other):
+				family = append(family, other)
+			case opening.Base.ID == id:
+				return nil, fault.InUse.Errorf("conversation %s was forked into %s, which would lose its history; if the fork can go, run `codex delete %[2]s`, then try again", id, other)
+			}
+		}
+	}
+	return family, nil
+}
+
+func removeLeftovers(in agent.Instance, family []string) error {
+	var paths []string
+	for _, id := range family {
+		paths = slices.Concat(paths, rolloutsOf(in, id), agent.Glob(home(in), shownFolder+"/"+id, lockFolder+"/"+id+".lock", "shell_snapshots/"+id+".*"))
+	}
+	isOwn := func(line []byte) bool {
+		var entry struct {
+			ID      string
+			Session string `json:"session_id"`
+		}
+		return json.Unmarshal(line, &entry) == nil && (slices.Contains(family, entry.ID) || slices.Contains(family, entry.Session))
+	}
+	return errors.Join(
+		agent.RemoveAll(paths),
+		agent.RemoveLines(filepath.Join(home(in), "history.jsonl"), isOwn),
+		agent.RemoveLines(filepath.Join(home(in), "session_index.jsonl"), isOwn),
+	)
+}

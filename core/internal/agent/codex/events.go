@@ -1,0 +1,104 @@
+package codex
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/statefile"
+)
+
+// Besides its rollouts, a cursor holds its own time and that of the Now that it descends from.
+// A rollout that is opened later brings old records with it, and only their times tell them from new ones.
+const (
+	timeKey  = "time"
+	sinceKey = "since"
+)
+
+// Hook implements agent.Signals.
+func (Kind) Hook([]byte) []agent.Event { return nil }
+
+// Now implements agent.Signals.
+func (Kind) Now(in agent.Instance) agent.Cursor {
+	now := time.Now().UnixMilli()
+	return agent.Cursor{timeKey: now, sinceKey: now}.Mark(look(in).rollouts()...)
+}
+
+// Watch implements agent.Signals.
+func (Kind) Watch(in agent.Instance) []string {
+	running := look(in)
+	paths := append(running.rollouts(), filepath.Join(home(in), lockFolder))
+	if len(paths) <= len(running.threads) { // a first prompt will make a rollout, and stirs the databases as it does
+		paths = append(paths, home(in), filepath.Join(home(in), "sessions", time.Now().Format("2006/01/02")))
+	}
+	return paths
+}
+
+// Events implements agent.Signals. No turn follows background work, so a turn's end waits for that work to end.
+func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+	running := look(in)
+	var events []agent.Event
+	next := after.Mark()
+	next[timeKey] = time.Now().UnixMilli()
+	for _, rollout := range knownRollouts(in, running, after) {
+		opening := readHeader(rollout)
+		if opening.ID == "" || opening.isSubAgent() {
+			next[rollout] = after[rollout] // named for Tokens
+			continue
+		}
+		found, read, err := next.Read(rollout, func(line []byte) (agent.Event, bool) {
+			event, ok := parseEvent(line)
+			event.Conversation = opening.ID
+			return event, ok && event.At.UnixMilli() >= after[sinceKey]
+		})
+		if err != nil {
+			return nil, after, err
+		}
+		if last := len(found) - 1; last >= 0 && found[last].Type == agent.TurnEnded && look(in).isBusy() {
+			found, read[rollout] = found[:last], found[last].Offset
+		}
+		events, next = append(events, found...), read
+	}
+	slices.SortStableFunc(events, func(a, b agent.Event) int { return a.At.Compare(b.At) })
+	return events, next, nil
+}
+
+// knownRollouts adds to the open rollouts those that the CLI has closed since the cursors were taken.
+func knownRollouts(in agent.Instance, running process, cursors ...agent.Cursor) []string {
+	paths := running.rollouts()
+	for _, cursor := range cursors {
+		paths = slices.AppendSeq(paths, maps.Keys(cursor))
+	}
+	if running.pid == 0 && agent.IsUUID(in.ConversationID) {
+		paths = append(paths, rolloutsOf(in, in.ConversationID)...)
+	}
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		id := rolloutID(path)
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+}
+
+// Tokens implements agent.Signals.
+func (Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+	// A sub-agent's rollout may repeat its parent's records.
+	counted := map[string]bool{}
+	for _, rollout := range knownRollouts(in, look(in), from, to) {
+		_, err := statefile.Scan(rollout, from[rollout], func(line []byte, _ int64) {
+			found, ok := decode(line, "token_usage_record")
+			if at := found.Timestamp.UnixMilli(); ok && at > from[timeKey] && at <= to[timeKey] && !counted[found.Payload.Response] {
+				total += found.Payload.Usage.Total
+				counted[found.Payload.Response] = found.Payload.Response != ""
+			}
+		})
+		if err != nil {
+			return 0, false
+		}
+		known = known || !modified(rollout).IsZero()
+	}
+	return total, known
+}

@@ -1,0 +1,162 @@
+package codex
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/proc"
+)
+
+const (
+	lockFolder = "thread-writer-locks"
+	// shownFolder gets a file for each conversation that the terminal interface starts, and none for hidden ones.
+	shownFolder = "tui-thread-reference-capabilities"
+	// commandVariable is set to 1 for every command that the model runs.
+	commandVariable = "CODEX_CI"
+)
+
+// process is the running CLI.
+type process struct {
+	pid     int
+	threads []thread
+}
+
+// thread is a conversation whose lock the process holds. It has no rollout before its first prompt.
+type thread struct {
+	id, lock, rollout string
+	header            header
+	last              lastTurn
+	// opened is when this process took it up.
+	opened time.Time
+}
+
+// lockHolders remembers which process below each pane's is the CLI, which saves a search of all processes.
+var lockHolders sync.Map
+
+// look finds the CLI: the pane's process, or the nearest below it that holds a lock. A nested copy lies deeper.
+func look(in agent.Instance) process {
+	if known, found := lockHolders.Load(in.Process()); found && known.(proc.ID).Alive() {
+		return examine(in, known.(proc.ID).PID)
+	}
+	if in.Pane.PID <= 0 || !in.Process().Alive() {
+		return process{}
+	}
+	for _, candidate := range append([]proc.ID{in.Process()}, proc.Descendants(in.Pane.PID)...) {
+		if found := examine(in, candidate.PID); len(found.threads) > 0 {
+			lockHolders.Store(in.Process(), candidate)
+			return found
+		}
+	}
+	return process{}
+}
+
+func examine(in agent.Instance, pid int) process {
+	found, open := process{pid: pid}, proc.OpenFiles(pid)
+	for _, path := range open {
+		id := strings.TrimSuffix(filepath.Base(path), ".lock")
+		if filepath.Base(filepath.Dir(path)) != lockFolder || !agent.IsUUID(id) {
+			continue
+		}
+		held := thread{id: id, lock: path, opened: later(modified(path), modified(signature(in)))}
+		if at := slices.IndexFunc(open, func(other string) bool { return rolloutID(other) == id }); at >= 0 {
+			held.rollout, held.header, held.last = open[at], readHeader(open[at]), readLastTurn(open[at])
+		}
+		found.threads = append(found.threads, held)
+	}
+	slices.SortStableFunc(found.threads, func(a, b thread) int {
+		return later(a.opened, a.last.started).Compare(later(b.opened, b.last.started))
+	})
+	return found
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// rolloutID is empty for a path that is not a rollout's.
+func rolloutID(path string) string {
+	name, isLog := strings.CutSuffix(filepath.Base(path), ".jsonl")
+	if !isLog || !strings.HasPrefix(name, "rollout-") || len(name) < 36 {
+		return ""
+	}
+	return name[len(name)-36:]
+}
+
+// isRunning is false for a turn that an earlier process left unfinished.
+func (t thread) isRunning() bool {
+	return t.last.running && !t.last.started.Before(t.opened.Truncate(time.Millisecond))
+}
+
+// isBusy also counts sub-agents, and commands that outlive their turn.
+func (p process) isBusy() bool {
+	return slices.ContainsFunc(p.threads, thread.isRunning) || p.pid > 0 &&
+		slices.ContainsFunc(proc.Descendants(p.pid), func(below proc.ID) bool { return proc.HasVariable(below.PID, commandVariable+"=1") })
+}
+
+func (p process) rollouts() []string {
+	var paths []string
+	for _, held := range p.threads {
+		if held.rollout != "" {
+			paths = append(paths, held.rollout)
+		}
+	}
+	return paths
+}
+
+// Visited implements agent.Conversations. The CLI lets go of a conversation a minute after it was left.
+func (Kind) Visited(in agent.Instance) []agent.Visit {
+	var visits []agent.Visit
+	for _, held := range look(in).threads {
+		if held.isShown() {
+			visits = append(visits, agent.Visit{ID: held.id, Began: held.wasBegunBy(in)})
+		}
+	}
+	return visits
+}
+
+func (t thread) isShown() bool {
+	if t.header.ID != "" {
+		return !t.header.isSubAgent()
+	}
+	return !modified(filepath.Join(filepath.Dir(t.lock), "..", shownFolder, t.id)).IsZero()
+}
+
+// wasBegunBy wants the agent's signature in the first turn, or a conversation that has had no turn anywhere.
+// Age proves nothing alone: a person may open in the pane what they started elsewhere a moment ago.
+func (t thread) wasBegunBy(in agent.Instance) bool {
+	launched := modified(signature(in))
+	if launched.IsZero() {
+		return false
+	}
+	rollouts := []string{t.rollout}
+	if t.rollout == "" { // one that is being resumed is locked before it is opened
+		rollouts = rolloutsOf(in, t.id)
+	}
+	signed, used := false, false
+	for _, rollout := range rollouts {
+		if readHeader(rollout).Fork != "" || rolloutID(rollout) == "" {
+			return false
+		}
+		eachOpeningLine(rollout, func(line []byte) bool {
+			signed = bytes.Contains(line, []byte("/"+filepath.Base(signature(in))+`"`))
+			_, used = decode(line, "turn_context")
+			return !signed && !used
+		})
+	}
+	return signed || !used && !created(t.id).Before(launched.Truncate(time.Millisecond))
+}
+
+// created reads the time that a version 7 UUID starts with.
+func created(id string) time.Time {
+	milliseconds, _ := strconv.ParseInt(id[:8]+id[9:13], 16, 64)
+	return time.UnixMilli(milliseconds)
+}
