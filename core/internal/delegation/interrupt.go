@@ -13,6 +13,8 @@ import (
 const (
 	interruptPatience = 3 * time.Second
 	redrawPoll        = 50 * time.Millisecond
+	// keyGap keeps two keys apart: a terminal reads Esc with a key right after it as one.
+	keyGap = 300 * time.Millisecond
 )
 
 // interrupt takes an agent off a job that has ended. It does its best: the next delivery waits for an idle agent anyway.
@@ -37,7 +39,12 @@ func (d *Desk) interrupt(ctx context.Context, job Job) {
 	}
 	_, turnEnded := turnEnd(w.signals)
 	if !turnEnded && (status.State == agent.Working || status.State == agent.Blocked && w.confirmed()) {
-		_ = w.agent.Server.Send(ctx, w.agent.MuxPane(), "", w.agent.Kind.Traits().InterruptKeys...)
+		for i, key := range w.agent.Kind.Traits().InterruptKeys {
+			if i > 0 {
+				time.Sleep(keyGap)
+			}
+			_ = w.agent.Server.Send(ctx, w.agent.MuxPane(), "", key)
+		}
 		awaitStatus(ctx, w.agent, interruptPatience, func(status agent.Status) bool { return status.State == agent.Idle })
 	}
 	_, _ = inputObstacle(ctx, w.agent) // clears the line, if the CLI has put it back
