@@ -6,14 +6,26 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # Black-box tests mostly wait, so many run at once. They build mam themselves, out of sight of Go's test cache.
 GO_TEST := go test -race -count=1 -parallel 16
 
-.PHONY: build test test-agents lint demo
+TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+.PHONY: build dist docs test test-bash test-agents lint demo
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/mam ./core/cmd/mam
 
+dist:
+	deploy/dist.sh dist $(TARGETS)
+
+docs:
+	go test ./core/internal/cli -run TestManualListsTheCommands -update
+
 test:
 	@tests/need.sh tmux lsof cc
 	$(GO_TEST) ./...
+
+test-bash:
+	@tests/need.sh tmux lsof
+	tests/other-bash.sh "$(TEST_BASH)"
 
 test-agents:
 	@tests/need.sh tmux lsof cc npm
@@ -23,6 +35,8 @@ test-agents:
 lint: $(GOLANGCI)
 	@tests/need.sh shellcheck
 	"$(GOLANGCI)" run --allow-parallel-runners ./...
+	GOOS=darwin go vet ./...
+	go test -count=1 ./tests/portability
 	git grep -lzIE --untracked '^(#!.*sh$$|# shellcheck shell=)' -- ':!*.go' ':!*.md' ':!*.txtar' | xargs -0 shellcheck -x -P SCRIPTDIR
 
 $(GOLANGCI):

@@ -59,7 +59,7 @@ func manualRow(flag cli.Flag) string {
 	if single, _, repeats := strings.Cut(names, " [ "); repeats {
 		names, meaning = single, meaning+"; may be repeated"
 	}
-	return fmt.Sprintf("| `%s` | %s |\n", names, strings.TrimSpace(strings.Replace(meaning, "(default: false)", "", 1)))
+	return fmt.Sprintf("| `%s` | %s |\n", names, strings.TrimSpace(strings.NewReplacer("(default: false)", "", "<", "&lt;").Replace(meaning)))
 }
 
 func TestEveryCommandAndFlagIsExplained(t *testing.T) {
