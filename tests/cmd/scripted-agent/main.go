@@ -79,7 +79,7 @@ func (a *agent) start() (err error) {
 	a.restore = func() { _ = term.Restore(0, cooked) }
 	fmt.Print("\x1b[?2004h")
 	go a.readKeys()
-	go a.awaitSignal()
+	go a.hearSignals()
 	if a.script.StartDialog == "" {
 		a.open()
 	} else {
@@ -124,11 +124,16 @@ func (a *agent) settle() {
 	}
 }
 
-func (a *agent) awaitSignal() {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM)
-	number := (<-signals).(syscall.Signal)
-	a.posted <- func() { a.exit(128+int(number), "other") }
+func (a *agent) hearSignals() {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGWINCH)
+	for received := range signals {
+		a.posted <- func() {
+			if received != syscall.SIGWINCH { // which needs only the redraw that follows
+				a.exit(128+int(received.(syscall.Signal)), "other")
+			}
+		}
+	}
 }
 
 func (a *agent) exit(code int, reason string) {
