@@ -78,8 +78,11 @@ func (d *Desk) Done(ctx context.Context, id string) error {
 // Fail is the agent's word that it cannot do the job.
 func (d *Desk) Fail(ctx context.Context, id, why string) error {
 	job, err := d.claim(ctx, id, "fail")
-	if err == nil {
-		_, err = d.finish(ctx, job, ending{status: Errored, reason: ReasonFailed, detail: text.Line(why, 2000)})
+	if err != nil {
+		return err
+	}
+	if job, err = d.finish(ctx, job, ending{status: Errored, reason: ReasonFailed, detail: text.Line(why, 2000)}); err == nil && job.Reason != ReasonFailed {
+		return d.refuseLate(job, "fail")
 	}
 	return err
 }
