@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -50,6 +51,12 @@ func (d *Desk) Draft(ctx context.Context, request Request) (Job, string, error) 
 	}
 	if !a.Alive() {
 		return Job{}, "", a.NotRunning()
+	}
+	// Asking the server costs a call, so it is asked only where its executable is missing.
+	if _, missing := exec.LookPath(row.Mux); missing != nil {
+		if _, err := a.Server.Panes(ctx); err != nil {
+			return Job{}, "", err
+		}
 	}
 	self, err := proc.Identify(os.Getpid())
 	if err != nil {
