@@ -18,7 +18,7 @@ func asSaved(text string) map[string]string {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	return map[string]string{
-		"clean": text, "CRLF": crlf, "byte order mark": "\ufeff" + crlf, "UTF-16": string(wide),
+		"clean": text, "CRLF": crlf, "CR": strings.ReplaceAll(text, "\n", "\r"), "byte order mark": "\ufeff" + crlf, "UTF-16": string(wide),
 		"no last newline": strings.TrimSuffix(text, "\n"), "blank lines": "\n" + text + "\n\n",
 	}
 }

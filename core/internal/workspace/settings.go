@@ -30,7 +30,7 @@ func (r Root) Settings() (Settings, error) {
 	}
 	defaults := map[string]string{}
 	// Line by line, so that a refusal can name the line without quoting a secret.
-	for i, line := range strings.Split(strings.ReplaceAll(content, "\r", "\n"), "\n") {
+	for i, line := range strings.Split(content, "\n") {
 		values, err := parseLine(line)
 		if err != nil {
 			return Settings{}, fmt.Errorf("%s, line %d: %w; correct the line or start it with #", path, i+1, err)

@@ -40,7 +40,7 @@ func Read(from io.Reader, name string, limit int64) (string, error) {
 	if limited.N == 0 {
 		return "", fmt.Errorf("%s is over the limit of %d MiB; shorten it", name, limit/MiB)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
 
 // Printable drops the control characters that could drive a terminal. Newlines and tabs stay.
