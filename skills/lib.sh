@@ -10,6 +10,16 @@ mam_die() {
   exit "$1"
 }
 
+# Going there and back spares a subshell, unless there is no way back.
+mam_find_skills_dir() {
+  local back=$PWD dir=${BASH_SOURCE[0]%lib.sh}. CDPATH=
+  if [ "$back" -ef . ]; then
+    cd -P -- "$dir" && MAM_SKILLS_DIR=$PWD && cd -- "$back" || return
+  else
+    MAM_SKILLS_DIR=$(cd -P -- "$dir" && pwd)
+  fi
+}
+
 # Sets MAM_REAL_ROOT to the folder that these skills are installed in. Fails for a checkout or a frozen copy.
 mam_find_installed_root() {
   local dir=$MAM_SKILLS_DIR
@@ -122,7 +132,7 @@ mam_confirm() {
 
 mam_admitted=
 mam_holds_loop_lock=
-MAM_SKILLS_DIR=$(CDPATH='' cd -P -- "${BASH_SOURCE[0]%lib.sh}." && printf %s "$PWD") || exit
+mam_find_skills_dir || exit
 
 if mam_find_installed_root; then
   # An install is under way or was killed, so this script, this file and the binary may be of two versions.

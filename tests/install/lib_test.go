@@ -33,6 +33,7 @@ func TestControlRootIsWhereTheSkillsAreInstalled(t *testing.T) {
 		withLibAt(w, w.Dir+"/shortcut/.claude/skills/multi-agent-mux-stop/../lib.sh", show),
 		withLibAt(w, ".agents/skills/lib.sh", show).In(".mam/worktrees/fix"),
 		withLibAt(w, w.Tmp+"/mam-loop-freeze.abc/.agents/skills/lib.sh", show).In(w.Home).With("MAM_REAL_ROOT=" + w.Repo),
+		w.Command("bash", "-euc", `mkdir gone; cd gone; rmdir ../gone; . "$0"; `+show, w.Path(".agents/skills/lib.sh")).In(w.Home),
 		withLibAt(w, w.Checkout+"/skills/lib.sh", show).In("sub/folder"),
 	} {
 		result := command.Run().OK()
