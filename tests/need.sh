@@ -15,10 +15,10 @@ done
 
 if command -v apt-get >/dev/null; then
   as_root=(env DEBIAN_FRONTEND=noninteractive)
-  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}") # portable: never empty
   echo "Installing ${packages[*]} through apt" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${packages[@]}"
+  "${as_root[@]}" apt-get update -qq # portable: never empty
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${packages[@]}" # portable: never empty
 elif command -v brew >/dev/null; then
   echo "Installing ${packages[*]} through brew" >&2
   brew install "${packages[@]}"
