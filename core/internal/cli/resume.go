@@ -38,7 +38,7 @@ func runResume(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	var failures []error
 	for _, name := range names {
 		a, how, err := desk.Team.Resume(c.Context, name)
-		if failures = append(failures, err); c.Context.Err() != nil {
+		if failures = append(failures, err); c.Err() != nil {
 			break
 		} else if err != nil {
 			continue

@@ -91,7 +91,7 @@ func refuseIfHeld(ctx context.Context, a Agent, id string) error {
 	}
 	var lines strings.Builder
 	for _, pid := range holders {
-		lines.WriteString(fmt.Sprintf("  pid %d: %s\n", pid, text.Line(strings.Join(proc.Argv(pid), " "), 500)))
+		fmt.Fprintf(&lines, "  pid %d: %s\n", pid, text.Line(strings.Join(proc.Argv(pid), " "), 500))
 	}
 	return fault.InUse.Errorf("conversation %s of %s is in use, so nothing was deleted. It is held by:\n%s"+
 		"End that program and purge again. To look further: ps axww | grep %[1]s", id, a.Name, lines.String())
