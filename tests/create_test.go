@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -79,4 +80,28 @@ func TestOneOfTwoCreatesOfANameWins(t *testing.T) {
 		assert.Assert(t, (first.Wait().Code == 0) != (second.Wait().Code == 0), "%s\n%s", first.Wait(), second.Wait())
 		assert.DeepEqual(t, w.Mux.Panes(w), []string{a.Status().Pane.ID})
 	})
+}
+
+func TestInterruptedCreateLeavesNothing(t *testing.T) {
+	t.Parallel()
+	rig.EachMux(t, func(t *testing.T, w *rig.World) {
+		a := w.Agent(signalling("slow", rig.Script{Start: "signal starting; await never"}))
+		create := a.Create().Start()
+		w.Await("starting")
+		create.Signal(syscall.SIGINT)
+		create.Wait().Exits(130)
+		assert.Assert(t, cmp.Len(w.Sessions(), 0))
+		assert.Assert(t, cmp.Len(w.Mux.Panes(w), 0))
+		assert.Assert(t, !rig.Alive(a.Launch().PID))
+	})
+}
+
+func TestAgentInAWorktreeAnswersToTheSameRoot(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := w.Create(rig.Spec{Name: "maker", Role: "creator", Flags: []string{"--worktree", "fix/leap"}, Jobs: rig.Jobs{"*": `
+		answer "$(git branch --show-current) $(env -u MAM_REAL_ROOT .agents/skills/*-status/scripts/status.sh --json)"`}})
+	assert.Assert(t, a.Launch().Dir != w.Repo)
+	a.Submit("Work.").Run().OK().Says("fix/leap", `"name":"maker"`)
+	assert.Equal(t, w.Git("status", "--porcelain", "--branch"), "## main")
 }

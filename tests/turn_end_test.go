@@ -167,8 +167,10 @@ func TestAgentThatGoesEndsItsJob(t *testing.T) {
 				submit := a.Submit("Work.").Start()
 				w.Await("began")
 				end(w, a.Status())
+				gone := time.Now()
 				submit.Wait().Exits(1).Says("agent_exited")
 				assert.Equal(t, a.Job(1).Ending(), "error agent_exited")
+				assert.Assert(t, time.Since(gone) < 10*time.Second, "2 s are promised, and the rest is room for a loaded machine")
 			})
 		})
 	}
