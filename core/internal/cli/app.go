@@ -29,6 +29,8 @@ func Run(args []string, streams Streams) int {
 
 func commands(s Streams) []*cli.Command {
 	return []*cli.Command{
+		loopCommand(s),
+		reviewCommand(s),
 		createCommand(s),
 		stopCommand(s),
 		resumeCommand(s),

@@ -50,7 +50,7 @@ func snapshotStep(name, trees string, step func(ctx context.Context, repo *chang
 			if err != nil {
 				return err
 			}
-			repo, err := changes.Open(c.Context, row.Pane.Cwd, root.State("snapshots"), nil)
+			repo, err := openChanges(c.Context, root, row.Pane.Cwd, nil)
 			if err != nil {
 				return err
 			}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/delegation"
+	"multi-agent-mux/core/internal/loop"
 	"multi-agent-mux/core/internal/mux/backends"
 	"multi-agent-mux/core/internal/session"
 )
@@ -143,6 +143,25 @@ func submitDetached(c *cli.Context, s Streams, desk *delegation.Desk, request de
 	return nil
 }
 
-func submitToPair(*cli.Context, Streams, *delegation.Desk, delegation.Request) error {
-	return errors.ErrUnsupported
+// submitToPair runs the loop, or its planning phase alone, with the job's agent and one other.
+func submitToPair(c *cli.Context, s Streams, desk *delegation.Desk, request delegation.Request) error {
+	options := loop.DefaultOptions()
+	options.Task, options.Timeout, options.IdleTimeout, options.Parent = request.Text, request.Timeout, request.IdleTimeout, request.Parent
+	switch other := withoutMux(c.String("reviewer-session")); {
+	case other == "" || c.String("type") != "loop" && c.String("type") != "discuss":
+		return usagef(c, "--type is direct, loop or discuss, and --reviewer-session goes with the last two")
+	case c.String("type") == "loop":
+		options.Creator, options.Reviewers, options.Verify = request.Session, []string{other}, c.String("validate")
+	case c.Bool("detach") || c.IsSet("validate"):
+		return usagef(c, "--type discuss takes neither --detach nor --validate")
+	default:
+		options.Mode, options.Plan, options.Planner, options.Creator = loop.PlanOnly, true, request.Session, other
+	}
+	if c.Bool("dry-run") {
+		if _, err := desk.Team.Agent(withoutMux(c.String("reviewer-session"))); err != nil {
+			return err
+		}
+		return s.printJSON(options)
+	}
+	return s.conduct(c, desk, options.Mode, func(runner *loop.Runner) error { return runner.Begin(c.Context, options, loop.Start{}) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strconv"
 	"time"
@@ -105,6 +106,12 @@ func (r Root) writeMarker(holder string, pid int) error {
 		return nil // the wrapper wrote it before exec
 	}
 	r.removeFreeze(os.Getenv(FreezeVariable))
+	if holder == HolderLoop {
+		// If this run is killed, the last one's result must not pass for its own.
+		if err := os.Remove(r.LoopResult()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 	return statefile.WriteJSON(r.marker(), Holder{markerVersion, holder, id, time.Now()})
 }
 

@@ -99,6 +99,9 @@ func (r Root) Jobs() string { return r.State("jobs") }
 // Checkpoint is the file from which a run resumes.
 func (r Root) Checkpoint() string { return r.State("loop-checkpoint.json") }
 
+// LoopResult is the file that says how the last run ended.
+func (r Root) LoopResult() string { return r.State("loop-result.json") }
+
 // ResetSpec is the file from which a reset goes on.
 func (r Root) ResetSpec() string { return r.State("reset-spec.json") }
 
