@@ -15,6 +15,7 @@ const CommandTimeout = 2 * time.Minute
 // The reasons for which a kind refuses an agent arg.
 const (
 	ChoosesConversation = "MAM chooses its conversation"
+	ChoosesFolder       = "MAM's own --workspace and --worktree choose its folder"
 	HidesTurns          = "MAM could not follow its turns"
 )
 

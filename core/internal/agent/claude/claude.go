@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 
 	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/mux"
 )
 
@@ -59,13 +59,8 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 		open = "--resume"
 	}
 	command.Argv = []string{launch.Executable(k.Traits()), open, command.ConversationID, "--settings", settingsFile(launch.Instance)}
-	if granted.mode != "" {
-		command.Argv = append(command.Argv, "--permission-mode", granted.mode)
-	}
-	if launch.Settings.Model != "" && launch.GivenFlag("--model") == "" {
-		command.Argv = append(command.Argv, "--model="+launch.Settings.Model)
-	}
-	command.Argv = append(command.Argv, args...)
+	command.Argv = slices.Concat(command.Argv,
+		launch.DefaultFlag(granted.mode, "--permission-mode"), launch.DefaultFlag(launch.Settings.Model, "--model"), args)
 	if launch.Settings.Trust {
 		command.Env = []string{trustVariable + "=1"}
 	}
@@ -73,13 +68,11 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 }
 
 func checkArgs(in agent.Instance) error {
-	if flag := in.GivenFlag("--session-id", "--resume", "-r", "--continue", "-c", "--fork-session"); flag != "" {
-		return fault.Usage.Errorf("claude cannot take %s here, because MAM chooses its conversation; leave it out, and type /resume in the pane to open another", flag)
-	}
-	if flag := in.GivenFlag("--print", "-p", "--bare", "--safe-mode", "--bg", "--background"); flag != "" {
-		return fault.Usage.Errorf("claude cannot take %s here, because MAM could not follow its turns; leave it out", flag)
-	}
-	return nil
+	return cmp.Or(
+		in.RefuseFlags(agent.ChoosesConversation, "--session-id", "--resume", "-r", "--continue", "-c", "--fork-session"),
+		in.RefuseFlags(agent.HidesTurns, "--print", "-p", "--bare", "--safe-mode", "--bg", "--background"),
+		in.RefuseFlags(agent.ChoosesFolder, "--worktree", "-w"),
+	)
 }
 
 func home(in agent.Instance) string { return in.HomeFolder(homeVariable, ".claude") }

@@ -20,17 +20,13 @@ import (
 
 // Visited implements agent.Conversations.
 func (Kind) Visited(in agent.Instance) []agent.Visit {
-	var visits []agent.Visit
+	var visits agent.Visits
 	_, _ = statefile.Scan(agent.SignalLog(in.StateDir), 0, func(line []byte, _ int64) {
 		var event agent.Event
 		if !bytes.Contains(line, []byte(agent.Opened)) || json.Unmarshal(line, &event) != nil || event.Type != agent.Opened {
 			return
 		}
-		visit := agent.Visit{ID: event.Conversation, Began: event.Began}
-		if at := slices.IndexFunc(visits, func(earlier agent.Visit) bool { return earlier.ID == visit.ID }); at >= 0 {
-			visit, visits = visits[at], slices.Delete(visits, at, at+1)
-		}
-		visits = append(visits, visit)
+		visits = visits.Enter(agent.Visit{ID: event.Conversation, Began: event.Began})
 	})
 	return visits
 }

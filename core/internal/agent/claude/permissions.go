@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"slices"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
@@ -20,11 +21,8 @@ type permissions struct {
 var readOnlyJobCommands = []string{"start", "progress", "done", "fail", "status", "list", "logs"}
 
 func grant(launch agent.Launch, asRoot bool) permissions {
-	granted := permissions{folders: []string{launch.JobsDir}}
-	for _, folder := range launch.Settings.Writable {
-		granted.folders = append(granted.folders, launch.Abs(folder))
-	}
-	for _, command := range launch.Settings.Allow {
+	granted := permissions{folders: append([]string{launch.JobsDir}, launch.WritableFolders()...)}
+	for _, command := range slices.Compact(slices.Concat(launch.Settings.Allow, launch.AllowedCommands())) {
 		granted.allowCommand(command)
 	}
 	job := text.ShellCommand(launch.Mam, "job")

@@ -4,6 +4,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/mux"
 )
 
@@ -41,8 +41,12 @@ func (Kind) Traits() agent.Traits {
 
 // Launch implements agent.Kind.
 func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, error) {
-	if flag := launch.GivenFlag("resume", "fork", "exec", "--remote", "--cloud", "--worktree", "-C", "--cd"); flag != "" {
-		return agent.Command{}, fault.Usage.Errorf("codex cannot take %s here, because MAM chooses its conversation and where it runs; leave it out", flag)
+	if err := cmp.Or(
+		launch.RefuseFlags(agent.ChoosesConversation, "resume", "fork"),
+		launch.RefuseFlags(agent.HidesTurns, "exec", "--remote", "--cloud"),
+		launch.RefuseFlags(agent.ChoosesFolder, "--worktree", "-C", "--cd"),
+	); err != nil {
+		return agent.Command{}, err
 	}
 	if err := renewSignature(launch.Instance); err != nil {
 		return agent.Command{}, err
@@ -59,7 +63,7 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	if launch.Settings.Trust {
 		command.Argv = append(command.Argv, "-c", "projects={"+quote(launch.Pane.Cwd)+`={trust_level="trusted"}}`)
 	}
-	if launch.Settings.Model != "" && launch.GivenFlag("-m", "--model") == "" {
+	if launch.Settings.Model != "" { // as a setting, over which both the user's -m and their -c win
 		command.Argv = append(command.Argv, "-c", "model="+quote(launch.Settings.Model))
 	}
 	command.Argv = append(append(command.Argv, permissionArgs(launch)...), launch.Settings.Args...)
@@ -67,9 +71,12 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	return command, nil
 }
 
-// signature is an empty folder that is given to the CLI as a workspace root. The CLI notes its roots at the start
-// of each new conversation, which proves who began it. The folder's time is that of the launch.
-func signature(in agent.Instance) string { return filepath.Join(in.StateDir, "codex-"+in.Instance) }
+// signatureName is given to the CLI as the name of a writable folder, or of the read-only profile. The CLI notes
+// both in a conversation's first turn, which proves who began it.
+func signatureName(in agent.Instance) string { return "mam-" + in.Instance }
+
+// signature is that folder. It stays empty, and its time is that of the launch.
+func signature(in agent.Instance) string { return filepath.Join(in.StateDir, signatureName(in)) }
 
 func renewSignature(in agent.Instance) error {
 	if err := os.RemoveAll(signature(in)); err != nil {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/fault"
@@ -61,7 +60,7 @@ func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
 	}
 	if len(rolloutsOf(in, id)) > 0 {
 		// Only the CLI can clear its databases. If it is gone or fails, the files still go.
-		limited, cancel := context.WithTimeout(ctx, time.Minute)
+		limited, cancel := context.WithTimeout(ctx, agent.CommandTimeout)
 		defer cancel()
 		argv := []string{in.Executable(k.Traits()), "delete", "--force", id}
 		_, _ = proc.Command{Argv: argv, Env: append(in.AtHome(os.Environ()), homeVariable+"="+home(in))}.Output(limited)

@@ -28,7 +28,8 @@ func permissionArgs(launch agent.Launch) []string {
 	case ownSandbox: // the CLI refuses further folders for a sandbox that writes nowhere
 		return args
 	case level == registry.ReadOnly:
-		return append(args, "-c", `default_permissions="mam"`, "-c", "permissions.mam="+readOnlyProfile(launch))
+		name := signatureName(launch.Instance)
+		return append(args, "-c", "default_permissions="+quote(name), "-c", "permissions."+name+"="+readOnlyProfile(launch))
 	case level == registry.Full:
 		return slices.Concat(args, []string{"-s", "danger-full-access"}, writableArgs(launch))
 	}
@@ -41,8 +42,8 @@ func mentions(launch agent.Launch, words string) bool {
 
 func writableArgs(launch agent.Launch) []string {
 	var args []string
-	for _, folder := range append([]string{launch.JobsDir, signature(launch.Instance)}, launch.Settings.Writable...) {
-		args = append(args, "--add-dir", launch.Abs(folder))
+	for _, folder := range append([]string{launch.JobsDir, signature(launch.Instance)}, launch.WritableFolders()...) {
+		args = append(args, "--add-dir", folder)
 	}
 	return args
 }
@@ -54,12 +55,12 @@ func readOnlyProfile(launch agent.Launch) string {
 		// Hardly a test suite runs without temporary files. The repository may lie among them.
 		access = map[string]string{":tmpdir": "write", ":slash_tmp": "write", launch.Pane.Cwd: "read", launch.JobsDir: "read"}
 	}
-	for _, folder := range launch.Settings.Writable {
-		access[launch.Abs(folder)] = "write"
+	for _, folder := range launch.WritableFolders() {
+		access[folder] = "write"
 	}
 	var entries []string
 	for _, path := range slices.Sorted(maps.Keys(access)) {
 		entries = append(entries, quote(path)+"="+quote(access[path]))
 	}
-	return `{extends=":read-only",workspace_roots={` + quote(signature(launch.Instance)) + "=true},filesystem={" + strings.Join(entries, ",") + "}}"
+	return `{extends=":read-only",filesystem={` + strings.Join(entries, ",") + "}}"
 }

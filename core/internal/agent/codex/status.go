@@ -21,19 +21,22 @@ var dialogs = []agent.DialogText{
 	{Words: "Press enter to", Name: "a dialog"},
 }
 
-// Inspect implements agent.Kind. An approval prompt, which only the user's own args can bring about, shows on
-// the screen alone.
+// Inspect implements agent.Kind. A question or an approval prompt shows on the screen alone, so without one a
+// turn that has gone quiet is Unknown.
 func (Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
-	state := agent.Idle
-	if running := look(in); len(running.threads) == 0 {
+	state, running := agent.Idle, look(in)
+	if len(running.threads) == 0 {
 		state = agent.Starting
 	} else if running.isBusy() {
 		state = agent.Working
 	}
-	if screen == nil {
-		return agent.Status{State: state}
+	if screen != nil {
+		return readScreen(*screen, state)
 	}
-	return readScreen(*screen, state)
+	if state == agent.Working && running.isQuiet() {
+		state = agent.Unknown
+	}
+	return agent.Status{State: state}
 }
 
 // readScreen corrects the state that the CLI's files give.

@@ -102,6 +102,11 @@ func (p process) isBusy() bool {
 		slices.ContainsFunc(proc.Descendants(p.pid), func(below proc.ID) bool { return proc.HasVariable(below.PID, commandVariable+"=1") })
 }
 
+// isQuiet is true when no rollout has grown for a while.
+func (p process) isQuiet() bool {
+	return !slices.ContainsFunc(p.rollouts(), func(rollout string) bool { return time.Since(modified(rollout)) < 2*time.Second })
+}
+
 func (p process) rollouts() []string {
 	var paths []string
 	for _, held := range p.threads {
@@ -147,7 +152,7 @@ func (t thread) wasBegunBy(in agent.Instance) bool {
 			return false
 		}
 		eachOpeningLine(rollout, func(line []byte) bool {
-			signed = bytes.Contains(line, []byte("/"+filepath.Base(signature(in))+`"`))
+			signed = bytes.Contains(line, []byte(signatureName(in)+`"`))
 			_, used = decode(line, "turn_context")
 			return !signed && !used
 		})
