@@ -4,11 +4,12 @@ package grok
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
 )
@@ -70,9 +71,9 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 func permissions(launch agent.Launch) []string {
 	var rules []string
 	for _, command := range launch.AllowedCommands() {
-		rules = append(rules, "--allow=Bash("+command+")")
+		rules = append(rules, "--allow=Bash("+literal(command)+")", "--allow=Bash("+literal(command)+" *)")
 	}
-	job := "--allow=Bash(" + launch.Mam + " job:*)"
+	job := "--allow=Bash(" + literal(text.ShellCommand(launch.Mam, "job")) + " *)"
 	switch level := launch.Settings.Permissions; {
 	case launch.GivenFlag("--permission-mode", "--always-approve", "--yolo") != "":
 		return append(rules, job)
@@ -85,12 +86,15 @@ func permissions(launch agent.Launch) []string {
 	default:
 		rules = append(rules, job, "--allow=Edit(./**)")
 		for _, folder := range append(launch.WritableFolders(), launch.JobsDir) {
-			rules = append(rules, "--allow=Edit("+globSyntax.ReplaceAllString(folder, "[$0]")+"/**)")
+			rules = append(rules, "--allow=Edit("+literal(folder)+"/**)")
 		}
 	}
 	return append(rules, "--permission-mode=default")
 }
 
-var globSyntax = regexp.MustCompile(`[*?[{}]`)
+// literal makes text a pattern for itself. A comma would start another rule, and cannot be escaped.
+func literal(s string) string {
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", ",", "?").Replace(s)
+}
 
 func home(in agent.Instance) string { return in.HomeFolder(homeVariable, ".grok") }

@@ -37,6 +37,15 @@ func TestThePromptIsNotInput(t *testing.T) {
 	}
 }
 
+func TestOutputIsNotTakenForTheErasedBox(t *testing.T) {
+	rule := strings.Repeat("─", 40) + "\n"
+	for _, styled := range []string{rule + "● hello\n" + rule, rule + "  ┊ read a.md\n", rule + "⚡ Interrupted\n", rule + "  ┊ read a.md\n" + rule} {
+		assert.Check(t, cmp.Equal(read(mux.Screen{Styled: styled}).State, agent.Unknown), styled)
+	}
+	narrow := mux.Screen{Styled: " ⚕ m · 3s\n" + rule + "❯ a\n"}
+	assert.Equal(t, read(narrow), agent.Status{State: agent.Idle, Input: "a"})
+}
+
 // installed puts a hermes with one plugin of its own in the settings.
 func installed(t *testing.T, settings registry.Settings) agent.Launch {
 	dir := t.TempDir()

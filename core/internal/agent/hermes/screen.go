@@ -18,8 +18,9 @@ func (Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
 }
 
 var (
-	// The input box is last on the screen, under a rule. A narrow one has no rule below it.
-	inputBox = regexp.MustCompile(`(?m)^─{10,}\n((?:[^─\n].*\n)+)(?:─{10,}\n)?\z`)
+	// The input box is last on the screen, between rules; a narrow one has only the status bar and a rule above it.
+	// hermes erases it while printing, and its echo of a prompt (● between rules) must not pass for it.
+	inputBox = regexp.MustCompile(`(?m)^─{10,}\n([^─●\s].*\n(?:[^─\n].*\n)*)─{10,}\n\z|^ ⚕ .*\n─{10,}\n((?:[^─\n].*\n)+)\z`)
 	// A skin chooses the prompt's symbol, and a profile puts its name before it.
 	idlePrompt = regexp.MustCompile(`^(?:[\w-]+ )?\S+ ?`)
 	lineDialog = regexp.MustCompile(`(?i)^(.*?)\s*\[y/n\]:?$`)
@@ -36,11 +37,12 @@ func read(screen mux.Screen) agent.Status {
 	if box == nil {
 		return agent.Status{State: agent.Unknown}
 	}
-	switch sign := []rune(box[1])[0]; {
+	rows := box[1] + box[2]
+	switch sign := []rune(rows)[0]; {
 	case dialogs[sign] != "":
 		return agent.Status{State: agent.Blocked, Dialog: dialogs[sign]}
 	case sign == '⚕' || sign >= '⠀' && sign <= '⣿': // a turn, or the spinner of a slash command
 		return agent.Status{State: agent.Working}
 	}
-	return agent.Status{State: agent.Idle, Input: strings.TrimSpace(idlePrompt.ReplaceAllString(box[1], ""))}
+	return agent.Status{State: agent.Idle, Input: strings.TrimSpace(idlePrompt.ReplaceAllString(rows, ""))}
 }
