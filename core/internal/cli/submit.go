@@ -10,6 +10,7 @@ import (
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/proc"
+	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/loop"
@@ -35,6 +36,7 @@ func submitFlags() []cli.Flag {
 		// For the shell loop.
 		&cli.StringFlag{Name: "kind", Value: string(delegation.Task), Hidden: true},
 		&cli.StringSliceFlag{Name: "attach", KeepSpace: true, Hidden: true},
+		&cli.StringFlag{Name: "id-file", Hidden: true},
 	}
 }
 
@@ -82,6 +84,10 @@ func requestFromFlags(c *cli.Context, team *session.Team) (request delegation.Re
 	}
 	if err == nil {
 		a, err = agentOfKind(team, withoutMux(c.String("agent-session")), c.String("agent"))
+	}
+	if err == nil && c.IsSet("id-file") { // so that a waiting submit's caller knows the job before it exists
+		request.ID = delegation.NewID()
+		err = statefile.Write(c.String("id-file"), []byte(request.ID+"\n"))
 	}
 	request.Session = a.Name
 	return request, a, err
