@@ -29,7 +29,7 @@ func pairWorld(t *testing.T, options ...rig.Option) (w *rig.World, creator, revi
 func TestBadInputChangesNothing(t *testing.T) {
 	t.Parallel()
 	w, creator, reviewer := pairWorld(t)
-	w.Write("huge.md", strings.Repeat("x", 1<<20+1))
+	w.Write("../huge.md", strings.Repeat("x", 1<<20+1))
 	w.Write("blank.md", "\ufeff \r\n")
 	const create, submit = "create|--agent|custom|--command|scripted-agent|", "job|submit|--agent-session|"
 	for _, c := range []struct {
@@ -58,7 +58,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		{submit + "rev|--prompt| ", 2, "empty"},
 		{submit + "rev|--prompt-file|blank.md", 2, "empty"},
 		{submit + "rev|--prompt-file|nowhere.md", 2, "nowhere.md"},
-		{submit + "rev|--prompt-file|huge.md", 2, "1 MiB"},
+		{submit + "rev|--prompt-file|../huge.md", 2, "1 MiB"},
 		{submit + "rev|--prompt|Work.|--timeout|soon", 2, "soon"},
 		{submit + "rev|--prompt|Work.|--timeout|-5", 2, "-5"},
 		{submit + "rev|--prompt|Work.|--agent|claude", 1, "custom"},
