@@ -22,11 +22,8 @@ const (
 	violationsLog = "violations.log"
 )
 
-// RunIfCalled belongs at the top of TestMain. It does not return if the test binary was run as `herdr`.
-func RunIfCalled() {
-	if filepath.Base(os.Args[0]) != "herdr" {
-		return
-	}
+// Main is the program. It does not return.
+func Main() {
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)

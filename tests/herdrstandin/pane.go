@@ -60,6 +60,14 @@ var paneMethods = map[string]paneMethod{
 		s.close(p)
 		return ok()
 	},
+	"pane.send_text": withTerminal(func(_ *server, p *pane, with params) (Object, *refusal) {
+		p.terminal.send(with.Text)
+		return ok()
+	}),
+	"pane.rename": func(_ *server, p *pane, with params) (Object, *refusal) {
+		p.Label = with.Label
+		return Object{"type": "pane_info", "pane": p.info()}, nil
+	},
 	"pane.move":       moveToNewWorkspace,
 	"pane.read":       withTerminal(read),
 	"pane.send_input": withTerminal(sendInput),

@@ -123,6 +123,11 @@ func (s *server) handle(method string, with params) (Object, *refusal) {
 		return Object{"type": "pong", "version": version, "protocol": s.protocol}, nil
 	case "session.snapshot":
 		return s.snapshot(), nil
+	case "server.live_handoff": // a new server takes the processes over, and knows the terminals by new IDs
+		for _, p := range s.panes() {
+			p.terminalID, p.tokens = newTerminalID(), nil
+		}
+		return ok()
 	case "workspace.create":
 		return s.createWorkspace(with)
 	case "layout.apply":

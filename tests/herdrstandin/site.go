@@ -3,16 +3,14 @@ package herdrstandin
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 	"syscall"
-	"testing"
 	"time"
-
-	"gotest.tools/v3/assert"
-	"gotest.tools/v3/poll"
 )
 
 const config = `onboarding = false
@@ -21,44 +19,47 @@ version_check = false
 manifest_check = false
 `
 
-// Site is one test's own herdr: an executable, a configuration, and the servers that run under it.
-type Site struct {
-	t   testing.TB
-	dir string
+// TB is the part of testing.TB that a Site needs.
+type TB interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
 }
 
-// NewSite stops its servers when the test ends, and fails the test if any of them saw the schema broken.
-func NewSite(t testing.TB) Site {
-	dir, err := os.MkdirTemp("/tmp", "herdr") // short enough for a socket
-	assert.NilError(t, err)
-	s := Site{t, dir}
-	assert.NilError(t, os.WriteFile(filepath.Join(dir, "config.toml"), []byte(config), 0o600))
-	t.Cleanup(func() {
-		servers, _ := filepath.Glob(s.Server("*").beside(pidFile))
-		for _, file := range append(servers, s.Server("default").beside(pidFile)) {
-			server := Server{t, filepath.Join(filepath.Dir(file), "herdr.sock")}
-			server.Stop()
-			violations, _ := os.ReadFile(server.beside(violationsLog))
-			assert.Check(t, len(violations) == 0, "against herdr's schema:\n%s", violations)
-		}
-		assert.Check(t, os.RemoveAll(dir))
-	})
-	return s
-}
-
-// Link puts `herdr` into a folder. The test binary must call RunIfCalled.
-func Link(folder string) error {
-	self, err := os.Executable()
+func must(t TB, err error) {
+	t.Helper()
 	if err != nil {
-		return err
+		t.Fatalf("herdr: %v", err)
 	}
-	return os.Symlink(self, filepath.Join(folder, "herdr"))
 }
+
+// Site is one test's own herdr: a configuration, and the servers that run under it.
+type Site struct {
+	T TB
+	// Dir is XDG_CONFIG_HOME. It must be short enough for sockets.
+	Dir string
+}
+
+// Prepare turns update checks off, and fails the test at its end if any server saw the schema broken.
+func (s Site) Prepare() {
+	must(s.T, os.MkdirAll(s.Dir, 0o700))
+	must(s.T, os.WriteFile(s.config(), []byte(config), 0o600))
+	s.T.Cleanup(func() {
+		logs, _ := filepath.Glob(s.Server("*").beside(violationsLog))
+		for _, log := range append(logs, s.Server("default").beside(violationsLog)) {
+			if violations, _ := os.ReadFile(log); len(violations) > 0 {
+				s.T.Fatalf("against herdr's schema:\n%s", violations)
+			}
+		}
+	})
+}
+
+func (s Site) config() string { return filepath.Join(s.Dir, "herdr.toml") }
 
 // Env leads herdr and MAM to this site.
 func (s Site) Env() []string {
 	return []string{
-		"XDG_CONFIG_HOME=" + s.dir, "HERDR_CONFIG_PATH=" + filepath.Join(s.dir, "config.toml"),
+		"XDG_CONFIG_HOME=" + s.Dir, "HERDR_CONFIG_PATH=" + s.config(),
 		"HERDR_BIN=" + os.Getenv("HERDR_BIN"), "HERDR_SCHEMA=" + os.Getenv("HERDR_SCHEMA"),
 	}
 }
@@ -66,14 +67,14 @@ func (s Site) Env() []string {
 // Server names a server, running or not.
 func (s Site) Server(name string) Server {
 	if name == "default" {
-		return Server{s.t, filepath.Join(s.dir, "herdr", "herdr.sock")}
+		return Server{s.T, filepath.Join(s.Dir, "herdr", "herdr.sock")}
 	}
-	return Server{s.t, filepath.Join(s.dir, "herdr", "sessions", name, "herdr.sock")}
+	return Server{s.T, filepath.Join(s.Dir, "herdr", "sessions", name, "herdr.sock")}
 }
 
 // Server is a person's hands on one server.
 type Server struct {
-	t      testing.TB
+	t      TB
 	Socket string
 }
 
@@ -99,18 +100,16 @@ func (s Server) Stop() { s.end(syscall.SIGTERM) }
 func (s Server) Crash() { s.end(syscall.SIGKILL) }
 
 func (s Server) end(signal syscall.Signal) {
-	if !s.Running() {
+	pid := s.PID()
+	if pid <= 0 || !s.Running() {
 		return
 	}
-	pid := s.PID()
-	assert.Assert(s.t, pid > 0)
-	assert.NilError(s.t, syscall.Kill(pid, signal))
-	poll.WaitOn(s.t, func(poll.LogT) poll.Result {
-		if alive(pid) || s.Running() {
-			return poll.Continue("the server is still there")
+	must(s.t, syscall.Kill(pid, signal))
+	for began := time.Now(); alive(pid) || s.Running(); time.Sleep(10 * time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			s.t.Fatalf("herdr: the server at %s does not end", s.Socket)
 		}
-		return poll.Success()
-	}, poll.WithTimeout(time.Minute), poll.WithDelay(10*time.Millisecond))
+	}
 }
 
 // Reply is what tests read of a reply.
@@ -137,19 +136,25 @@ type Pane struct {
 	Label, Name, Agent string
 }
 
+// Try makes a request.
+func (s Server) Try(method string, with Object) (Reply, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	request, _ := json.Marshal(Object{"id": "test", "method": method, "params": with})
+	line, err := exchange(ctx, s.Socket, append(request, '\n'))
+	var reply struct{ Result *Reply }
+	if err = errors.Join(err, json.Unmarshal(line, &reply)); err != nil || reply.Result == nil {
+		return Reply{}, errors.Join(fmt.Errorf("%s was answered with %q", method, line), err)
+	}
+	return *reply.Result, nil
+}
+
 // Call makes a request that must succeed.
 func (s Server) Call(method string, with Object) Reply {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	request, err := json.Marshal(Object{"id": "test", "method": method, "params": with})
-	assert.NilError(s.t, err)
-	line, err := exchange(ctx, s.Socket, append(request, '\n'))
-	assert.NilError(s.t, err, method)
-	var reply struct{ Result *Reply }
-	assert.NilError(s.t, json.Unmarshal(line, &reply))
-	assert.Assert(s.t, reply.Result != nil, "%s: %s", method, line)
-	return *reply.Result
+	reply, err := s.Try(method, with)
+	must(s.t, err)
+	return reply
 }
 
 // Snapshot asks for everything.

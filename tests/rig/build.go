@@ -11,9 +11,9 @@ import (
 )
 
 // Programs are the checkout and what was built from it.
-type Programs struct{ Checkout, Mam, ScriptedAgent string }
+type Programs struct{ Checkout, Mam, ScriptedAgent, HerdrStandIn string }
 
-// Build builds mam as it is shipped, and the scripted agent, once per process.
+// Build builds mam as it is shipped, the scripted agent and the stand-in for herdr, once per process.
 func Build(t TB) Programs {
 	t.Helper()
 	programs, err := buildOnce()
@@ -41,10 +41,10 @@ var buildOnce = sync.OnceValues(func() (Programs, error) {
 	defer held.Close()
 	for errors.Is(syscall.Flock(int(held.Fd()), syscall.LOCK_EX), syscall.EINTR) {
 	}
-	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", dir, "./core/cmd/mam", "./tests/cmd/scripted-agent")
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", dir, "./core/cmd/mam", "./tests/cmd/...")
 	build.Dir, build.Env = checkout, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return Programs{}, fmt.Errorf("%w\n%s", err, out)
 	}
-	return Programs{checkout, filepath.Join(dir, "mam"), filepath.Join(dir, "scripted-agent")}, nil
+	return Programs{checkout, filepath.Join(dir, "mam"), filepath.Join(dir, "scripted-agent"), filepath.Join(dir, "herdr-standin")}, nil
 })

@@ -21,8 +21,8 @@ type Mux interface {
 	ServerPID(w *World) int
 }
 
-// Muxes lists the multiplexers that can be tested here. An optional one adds itself when it is installed.
-var Muxes = []Mux{Tmux{}}
+// Muxes lists the multiplexers that can be tested here.
+var Muxes = []Mux{Tmux{}, Herdr{}}
 
 // EachMux runs a test in a new world on each multiplexer, in parallel.
 func EachMux(t *testing.T, test func(t *testing.T, w *World), options ...Option) {

@@ -7,18 +7,20 @@ import "context"
 type Restorer interface {
 	// Start starts the server unless it runs, and returns once its panes are back. env is as Spec.ServerEnv.
 	Start(ctx context.Context, env []string) error
-	// Namesakes lists the panes that were opened with this Spec.Name, before or since the server last started.
-	Namesakes(ctx context.Context, name string) ([]Namesake, error)
+	// Traces describes every pane, in one call to the server.
+	Traces(ctx context.Context) ([]Trace, error)
+	// FirstProcess is the pid that all in the pane descends from, or 0 if the server has yet to start one.
+	FirstProcess(ctx context.Context, pane Pane) (int, error)
 }
 
-// Namesake is a pane that bears an agent's name. That alone does not make it the agent's.
-type Namesake struct {
+// Trace is what a pane keeps across a restart, and so what tells whose it was.
+type Trace struct {
 	Pane
-	Dir string
-	// PID is the pane's first process, or 0 while the server has yet to start one.
-	PID int
-	// Conversation is the one that the server has resumed in the pane, or is about to.
+	// Name is the Spec.Name that the pane was opened with, unless a person has renamed it.
+	Name string
+	Dir  string
+	// Conversation is the one that the pane's agent has open, or that the server is about to resume there.
 	Conversation string
-	// Busy is set while an agent in the pane is in mid-turn.
+	// Busy is set while the pane's agent is in mid-turn.
 	Busy bool
 }

@@ -23,7 +23,7 @@ func (t *Team) Purge(ctx context.Context, name, instance, reason string) error {
 		if _, err := t.purgeable(*a); err != nil {
 			return fault.Refused.Errorf("%w", err)
 		}
-		if err := t.stop(ctx, a, reason); err != nil {
+		if err := t.stopEveryCopy(ctx, a, reason); err != nil {
 			return err
 		}
 		ctx := context.WithoutCancel(ctx)

@@ -53,6 +53,9 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := a.makeWayForResume(ctx); err != nil {
+		return "", err
+	}
 	how := StartedAnew
 	if stored {
 		how, a.Used = Resumed, a.ConversationID

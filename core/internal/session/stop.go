@@ -23,7 +23,7 @@ const (
 // Stop ends the agent and keeps its conversation. It returns the row as it is afterwards.
 func (t *Team) Stop(ctx context.Context, name, reason string) (row registry.Row, err error) {
 	err = t.withAgent(ctx, name, lifeCyclePatience, func(a *Agent) error {
-		err := t.stop(ctx, a, reason)
+		err := t.stopEveryCopy(ctx, a, reason)
 		row = a.Row
 		return err
 	})

@@ -20,6 +20,8 @@ const (
 	AgentGone   Drift = "agent_gone"
 	PaneMissing Drift = "pane_missing"
 	IDChanged   Drift = "id_changed"
+	// Restored is an agent that its server has resumed by itself, without its launch settings.
+	Restored Drift = "restored"
 	// Unverifiable is a row that names an unknown agent or multiplexer, or a process that cannot be identified.
 	Unverifiable Drift = "unverifiable"
 )
@@ -67,6 +69,7 @@ func (t *Team) Survey(ctx context.Context) ([]Sighting, error) {
 		}
 		sightings = append(sightings, sighting)
 	}
+	t.sightRestored(ctx, sightings, servers)
 	return sightings, errors.Join(failures...)
 }
 
@@ -100,6 +103,9 @@ func (a Agent) sight(ctx context.Context, server listing, orchestrators []string
 // Mend brings a drifted row in line with the world, and says what it did. It leaves alone what it cannot be
 // sure of, and an agent that another command is starting or stopping.
 func (t *Team) Mend(ctx context.Context, sighting Sighting) (done string, err error) {
+	if sighting.Drift == Restored || sighting.Drift == PaneMissing {
+		return t.mendRestored(ctx, sighting)
+	}
 	if sighting.Drift != AgentGone && sighting.Drift != IDChanged {
 		return "", nil
 	}

@@ -1,6 +1,7 @@
 package herdr
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,11 @@ const (
 )
 
 type server struct{ at mux.Address }
+
+var _ interface {
+	mux.TurnWaiter
+	mux.Restorer
+} = server{}
 
 type params map[string]any
 
@@ -69,7 +75,10 @@ type paneInfo struct {
 	}
 }
 
-func (p paneInfo) pane() mux.Pane { return mux.Pane{ID: p.ID, Mark: p.TerminalID} }
+// pane prefers the ID that the pane was opened with. One that a person moved has a new ID, but answers to both.
+func (p paneInfo) pane() mux.Pane {
+	return mux.Pane{ID: cmp.Or(p.Tokens[openedAs], p.ID), Mark: p.TerminalID}
+}
 
 // refusal is an error reply.
 type refusal struct{ Code, Message string }

@@ -25,9 +25,12 @@ import (
 type object = herdrstandin.Object
 
 func TestMain(m *testing.M) {
-	herdrstandin.RunIfCalled()
+	if filepath.Base(os.Args[0]) == "herdr" {
+		herdrstandin.Main()
+	}
+	self, _ := os.Executable()
 	bin, err := os.MkdirTemp("", "bin")
-	if err != nil || herdrstandin.Link(bin) != nil || os.Setenv("PATH", bin+":/usr/bin:/bin") != nil {
+	if err != nil || os.Symlink(self, filepath.Join(bin, "herdr")) != nil || os.Setenv("PATH", bin+":/usr/bin:/bin") != nil {
 		panic("cannot put herdr on PATH")
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
@@ -41,9 +44,14 @@ type private struct {
 }
 
 func newPrivate(t *testing.T) private {
-	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "SHELL=/bin/sh"}
-	site := herdrstandin.NewSite(t)
+	home, err := os.MkdirTemp("/tmp", "mam") // short enough for a socket
+	assert.NilError(t, err)
+	t.Cleanup(func() { assert.Check(t, os.RemoveAll(home)) })
+	site := herdrstandin.Site{T: t, Dir: home}
+	site.Prepare()
 	person := site.Server("test")
+	t.Cleanup(person.Stop)
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHELL=/bin/sh", "GORACE=atexit_sleep_ms=0"}
 	server := herdr.Backend{}.Connect(mux.Address{Name: "test", Socket: person.Socket})
 	return private{muxtest.Fixture{Server: server, Env: append(env, site.Env()...), Stop: person.Stop, PID: person.PID}, person}
 }

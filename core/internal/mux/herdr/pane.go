@@ -1,7 +1,6 @@
 package herdr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,8 +18,7 @@ func (s server) Panes(ctx context.Context) ([]mux.Pane, error) {
 	}
 	panes := make([]mux.Pane, len(found.Panes))
 	for i, info := range found.Panes {
-		// A pane that a person moved to another workspace has a new ID, and still answers to the one it was opened with.
-		panes[i] = mux.Pane{ID: cmp.Or(info.Tokens[openedAs], info.ID), Mark: info.TerminalID}
+		panes[i] = info.pane()
 	}
 	return panes, nil
 }

@@ -17,26 +17,25 @@ func (s server) Start(ctx context.Context, env []string) error {
 	return err
 }
 
-// Namesakes goes by the pane's label: herdr restores that, but not the name that MAM gave the agent.
-func (s server) Namesakes(ctx context.Context, name string) ([]mux.Namesake, error) {
+// Traces takes the name from the pane's label: herdr restores that, but not the name that MAM gave the agent.
+func (s server) Traces(ctx context.Context) ([]mux.Trace, error) {
 	found, err := s.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var namesakes []mux.Namesake
-	for _, info := range found.Panes {
-		if info.Label != paneLabel(name) {
-			continue
+	traces := make([]mux.Trace, len(found.Panes))
+	for i, info := range found.Panes {
+		traces[i] = mux.Trace{
+			Pane: info.pane(), Name: info.Label, Dir: info.Cwd, Conversation: info.AgentSession.Value, Busy: info.AgentStatus == "working",
 		}
-		// A pane in which herdr is about to resume an agent has no process, and counts as not found.
-		reply, err := s.call(ctx, "pane.process_info", params{"pane_id": info.ID})
-		if err != nil && !errors.Is(err, mux.ErrPaneGone) {
-			return nil, err
-		}
-		namesakes = append(namesakes, mux.Namesake{
-			Pane: info.pane(), Dir: info.Cwd, PID: reply.ProcessInfo.ShellPID, Conversation: info.AgentSession.Value,
-			Busy: info.AgentStatus == "working",
-		})
 	}
-	return namesakes, nil
+	return traces, nil
+}
+
+func (s server) FirstProcess(ctx context.Context, pane mux.Pane) (int, error) {
+	reply, err := s.call(ctx, "pane.process_info", params{"pane_id": pane.ID})
+	if errors.Is(err, mux.ErrPaneGone) { // also herdr's word for a pane that has no process yet
+		return 0, nil
+	}
+	return reply.ProcessInfo.ShellPID, err
 }

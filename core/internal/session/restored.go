@@ -1,0 +1,179 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/lock"
+	"multi-agent-mux/core/internal/base/proc"
+	"multi-agent-mux/core/internal/base/text"
+	"multi-agent-mux/core/internal/mux"
+	"multi-agent-mux/core/internal/registry"
+	"multi-agent-mux/core/internal/workspace"
+)
+
+// A server that restores its panes may resume an agent by itself, with none of its permissions, hooks or environment.
+// Those cannot be given to a running process, so MAM ends that copy and resumes the conversation its own way.
+// A pane is taken for the agent's by its name and what is in it, never by its ID.
+
+var errRestoredBusy = errors.New("is in mid-turn")
+
+// hasConversation reports whether the pane holds the agent's conversation, or one that it left too late for the server to save.
+func (a Agent) hasConversation(trace mux.Trace) bool {
+	followed := a.Row
+	follow(&followed, a.visits(), nil, false)
+	return trace.Conversation != "" && trace.Mark != a.Pane.Mark &&
+		(trace.Conversation == followed.ConversationID || trace.Name == a.Name && slices.Contains(followed.Earlier, trace.Conversation))
+}
+
+func (a Agent) isRestoredIn(trace mux.Trace) bool {
+	return trace.Name == a.Name && a.hasConversation(trace)
+}
+
+// sightRestored finds the dead agents that are back. It adds one call for each server that has a dead agent.
+func (t *Team) sightRestored(ctx context.Context, sightings []Sighting, listed map[[3]string]*listing) {
+	traces := map[[3]string][]mux.Trace{}
+	for i, sighting := range sightings {
+		// A monitor that looked while the server was down has already marked the row as stopped.
+		if sighting.Drift != AgentGone && (sighting.Status != registry.Stopped || sighting.StopReason != exitedByItself) {
+			continue
+		}
+		a, _ := t.Bind(sighting.Row)
+		server, restores := a.Server.(mux.Restorer)
+		key := [3]string{a.Mux, a.Row.Server, a.Socket}
+		if !restores || listed[key] != nil && listed[key].err != nil {
+			continue
+		}
+		if _, asked := traces[key]; !asked {
+			traces[key], _ = server.Traces(ctx)
+		}
+		if slices.ContainsFunc(traces[key], a.isRestoredIn) {
+			sightings[i].Drift = Restored
+		}
+	}
+}
+
+// mendRestored is Mend for a row whose server has restarted.
+func (t *Team) mendRestored(ctx context.Context, sighting Sighting) (done string, err error) {
+	err = t.withAgent(ctx, sighting.Name, 0, func(a *Agent) (err error) {
+		server, restores := a.Server.(mux.Restorer)
+		if restores && a.Alive() {
+			done, err = t.followHandOver(ctx, a, server)
+		} else if restores {
+			done, err = t.takeBack(ctx, a, server)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, errRestoredBusy) || errors.Is(err, lock.ErrHeld):
+		return "", nil
+	case errors.Is(err, workspace.ErrUpdating):
+		return "", fault.Refused.Errorf("%s has brought %s back by itself; first run `mam resume` or `mam stop` with `--session %s`",
+			sighting.Mux, sighting.Name, text.ShellCommand(sighting.Name))
+	}
+	return done, err
+}
+
+// takeBack looks again under the agent's lock, so that it does not undo a stop that came in between.
+func (t *Team) takeBack(ctx context.Context, a *Agent, server mux.Restorer) (done string, err error) {
+	traces, err := server.Traces(ctx)
+	if !slices.ContainsFunc(traces, a.isRestoredIn) {
+		return "", err
+	}
+	admission, err := t.Root.Admit(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer admission.Release()
+	if _, err := t.resume(ctx, a); err != nil {
+		return "", err
+	}
+	return "resumed with its launch settings, in place of the copy that " + a.Mux + " had started", nil
+}
+
+// followHandOver finds the pane of a live agent whose server has passed it on to a new server, which marks it anew.
+func (t *Team) followHandOver(ctx context.Context, a *Agent, server mux.Restorer) (done string, err error) {
+	traces, err := server.Traces(ctx)
+	lineage := proc.Lineage(a.Pane.PID)
+	for _, trace := range traces {
+		first, err := server.FirstProcess(ctx, trace.Pane)
+		if err != nil {
+			return "", err
+		}
+		if slices.ContainsFunc(lineage, func(id proc.ID) bool { return id.PID == first }) {
+			return "pane: found again as " + trace.ID, t.save(ctx, a, func(_ *registry.Registry, row *registry.Row) {
+				row.Pane.ID, row.Pane.Mark = trace.ID, trace.Mark
+			})
+		}
+	}
+	return "", err
+}
+
+// makeWayForResume starts the server first, since that is when it would start a copy of its own.
+func (a Agent) makeWayForResume(ctx context.Context) error {
+	server, restores := a.Server.(mux.Restorer)
+	if !restores {
+		return nil
+	}
+	if err := server.Start(ctx, portableEnv()); err != nil {
+		return err
+	}
+	traces, err := server.Traces(ctx)
+	if err != nil {
+		return err
+	}
+	for _, trace := range traces {
+		attach := text.ShellCommand(a.Server.AttachCommand(trace.Pane)...)
+		switch {
+		case a.isRestoredIn(trace) && trace.Busy:
+			return fault.Refused.Errorf("%s has brought %s back without its settings, and it %w; resume it when it rests, or stop it first: %s",
+				a.Mux, a.Name, errRestoredBusy, attach)
+		case a.hasConversation(trace) && !a.isRestoredIn(trace):
+			return fault.Refused.Errorf("the conversation of %s is open in pane %s, which is not its own; exit it there, then resume: %s",
+				a.Name, trace.ID, attach)
+		}
+	}
+	return a.closeRestored(ctx, server, traces)
+}
+
+// stopEveryCopy is stop for a person who wants the agent gone, whoever started it.
+func (t *Team) stopEveryCopy(ctx context.Context, a *Agent, reason string) error {
+	wasAlive := a.Alive()
+	err := t.stop(ctx, a, reason)
+	server, restores := a.Server.(mux.Restorer)
+	if err != nil || wasAlive || !restores {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	traces, _ := server.Traces(ctx) // a row that is stopped needs no server
+	return a.closeRestored(ctx, server, traces)
+}
+
+// closeRestored closes the server's copy of the agent, and the unused shell that it puts in the place of other agents.
+func (a Agent) closeRestored(ctx context.Context, server mux.Restorer, traces []mux.Trace) error {
+	for _, trace := range traces {
+		if trace.Name != a.Name {
+			continue
+		}
+		first, err := server.FirstProcess(ctx, trace.Pane)
+		if err != nil {
+			return err
+		}
+		var started []proc.ID
+		if first != 0 {
+			started = proc.Descendants(first)
+		}
+		shell, err := proc.Identify(first)
+		unused := err == nil && len(started) == 0 && !shell.Listening() && trace.Dir == a.Pane.Cwd
+		if !unused && !a.isRestoredIn(trace) {
+			continue
+		}
+		if err := a.Server.Close(ctx, trace.Pane); err != nil {
+			return err
+		}
+		proc.AwaitExit(started, exitPatience)
+	}
+	return nil
+}
