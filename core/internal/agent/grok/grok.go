@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
 )
@@ -65,36 +63,6 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 		command.Env = []string{trustVariable + "=0"}
 	}
 	return command, markLaunch(launch.Instance)
-}
-
-// permissions are rules, because the terminal interface asks just the same in the modes dontAsk and acceptEdits.
-func permissions(launch agent.Launch) []string {
-	var rules []string
-	for _, command := range launch.AllowedCommands() {
-		rules = append(rules, "--allow=Bash("+literal(command)+")", "--allow=Bash("+literal(command)+" *)")
-	}
-	job := "--allow=Bash(" + literal(text.ShellCommand(launch.Mam, "job")) + " *)"
-	switch level := launch.Settings.Permissions; {
-	case launch.GivenFlag("--permission-mode", "--always-approve", "--yolo") != "":
-		return append(rules, job)
-	case level == registry.Full:
-		return []string{"--always-approve"}
-	case level == registry.ReadOnly && len(rules) == 0:
-		rules = []string{"--deny=Edit", "--deny=Bash"}
-	case level == registry.ReadOnly: // denying the shell would beat the commands that are allowed
-		rules = append(rules, "--deny=Edit")
-	default:
-		rules = append(rules, job, "--allow=Edit(./**)")
-		for _, folder := range append(launch.WritableFolders(), launch.JobsDir) {
-			rules = append(rules, "--allow=Edit("+literal(folder)+"/**)")
-		}
-	}
-	return append(rules, "--permission-mode=default")
-}
-
-// literal makes text a pattern for itself. A comma would start another rule, and cannot be escaped.
-func literal(s string) string {
-	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", ",", "?").Replace(s)
 }
 
 func home(in agent.Instance) string { return in.HomeFolder(homeVariable, ".grok") }

@@ -44,12 +44,13 @@ func TestABoxWithoutASessionIsNotReady(t *testing.T) {
 }
 
 func TestLaunch(t *testing.T) {
+	const job = "--allow=Bash(/my bin/mam job *) --deny=Bash('/my bin/mam' job *) --rules=Always put env before '/my bin/mam' when you run it. "
 	for want, settings := range map[string]registry.Settings{
 		"--deny=Edit --deny=Bash --permission-mode=default":                             {Permissions: registry.ReadOnly},
 		"--allow=Bash(make) --allow=Bash(make *) --deny=Edit --permission-mode=default": {Permissions: registry.ReadOnly, Allow: []string{"make"}},
 		"--always-approve --model=m":                                                    {Permissions: registry.Full, Model: "m"},
-		"--allow=Bash('/my bin/mam' job *) --yolo -m theirs":                            {Permissions: registry.ReadOnly, Model: "m", Args: []string{"--yolo", "-m", "theirs"}},
-		"--allow=Bash('/my bin/mam' job *) --allow=Edit(./**) --allow=Edit(/a[*]?b/**) --allow=Edit(/root/.mam/jobs/**) --permission-mode=default": {
+		job + "--yolo -m theirs":                                                        {Permissions: registry.ReadOnly, Model: "m", Args: []string{"--yolo", "-m", "theirs"}},
+		job + "--allow=Edit(./**) --allow=Edit(/a[*]?b/**) --allow=Edit(/root/.mam/jobs/**) --permission-mode=default": {
 			Permissions: registry.Workspace, Writable: []string{"/a*,b"},
 		},
 	} {
