@@ -34,6 +34,7 @@ func commands(s Streams) []*cli.Command {
 		createCommand(s),
 		stopCommand(s),
 		resumeCommand(s),
+		resetCommand(s),
 		statusCommand(s),
 		attachCommand(),
 		monitorCommand(s),

@@ -103,10 +103,7 @@ func loopMembers(team *session.Team) ([]loop.Member, error) {
 		return nil, err
 	}
 	var members []loop.Member
-	for i, row := range rows.Sessions {
-		if rows.Find(row.Name) != &rows.Sessions[i] {
-			continue
-		}
+	for _, row := range rows.Sessions {
 		a, unfit := team.Bind(row)
 		if unfit == nil && !a.Alive() {
 			unfit = a.NotRunning()

@@ -107,8 +107,8 @@ func wishFromFlags(c *cli.Context) (registry.Row, error) {
 // createAgent takes a wish all the way to a ready agent.
 func createAgent(ctx context.Context, desk *delegation.Desk, wish registry.Row, onboard bool) (session.Agent, error) {
 	team := desk.Team
-	if holder, held := team.Root.LoopHolder(); held && holder.Name == workspace.HolderReset {
-		return session.Agent{}, holder.Refusal()
+	if err := team.Root.RefuseDuringReset(); err != nil {
+		return session.Agent{}, err
 	}
 	row, undo, err := planInWorktree(ctx, team, wish)
 	if err != nil {

@@ -31,7 +31,7 @@ func checkNoWork(ctx context.Context, s Streams, root workspace.Root) ([]registr
 	if open, err := desk.OpenJobs(ctx); err != nil {
 		return nil, err
 	} else if len(open) > 0 {
-		return nil, fault.Refused.Errorf("job %s of %s is open; wait for it with `mam job wait`, or end it with `mam job cancel %[1]s`", open[0].ID, open[0].Session)
+		return nil, open[0].Refusal()
 	}
 	team, err := registry.Load(root)
 	if err != nil {

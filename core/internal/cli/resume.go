@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
 	"github.com/urfave/cli/v2"
@@ -30,12 +29,13 @@ func runResume(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	if c.Bool("all") == (c.String("session") != "") {
 		return usagef(c, "give either --session or --all")
 	}
-	names, err := namesToResume(c.Context, desk, c.String("session"))
+	names, err := namesToResume(desk.Team.Root, c.String("session"))
 	if err != nil {
 		return err
 	}
-	resumed := []agentJSON{}
-	var failures []error
+	// So that a reboot needs no other command first. A server that does not answer fails the command, but holds up no other's agents.
+	_, err = mendDrift(c.Context, desk, false)
+	resumed, failures := []agentJSON{}, []error{err}
 	for _, name := range names {
 		a, how, err := desk.Team.Resume(c.Context, name)
 		if failures = append(failures, err); c.Err() != nil {
@@ -57,9 +57,8 @@ func runResume(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	return errors.Join(failures...)
 }
 
-// namesToResume mends drift on the way, so that a reboot needs no other command first.
-func namesToResume(ctx context.Context, desk *delegation.Desk, only string) ([]string, error) {
-	rows, err := registry.Load(desk.Team.Root)
+func namesToResume(root workspace.Root, only string) ([]string, error) {
+	rows, err := registry.Load(root)
 	if err != nil {
 		return nil, err
 	}
@@ -70,12 +69,9 @@ func namesToResume(ctx context.Context, desk *delegation.Desk, only string) ([]s
 		}
 	}
 	if only != "" {
-		if _, err := rows.Get(only); err != nil {
-			return nil, err
-		}
+		_, err = rows.Get(only)
 		names = []string{only}
 	}
-	_, err = mendDrift(ctx, desk, false)
 	return names, err
 }
 
@@ -87,11 +83,11 @@ func resolveCommand(s Streams) *cli.Command {
 			&cli.StringFlag{Name: "agent", Usage: "its `KIND`"},
 			&cli.StringFlag{Name: "session", Usage: "its `NAME`, where the workspace has several of that kind"},
 		},
-		Action: inRoot(func(c *cli.Context, root workspace.Root) error { return runResolve(c, s, root) }),
+		Action: s.withDesk(func(c *cli.Context, desk *delegation.Desk) error { return runResolve(c, s, desk.Team) }),
 	}
 }
 
-func runResolve(c *cli.Context, s Streams, root workspace.Root) error {
+func runResolve(c *cli.Context, s Streams, team *session.Team) error {
 	if err := need(c, "workspace", "agent"); err != nil {
 		return err
 	}
@@ -103,15 +99,20 @@ func runResolve(c *cli.Context, s Streams, root workspace.Root) error {
 	if err != nil {
 		return fault.Usage.Errorf("the workspace %w", err)
 	}
-	rows, err := registry.Load(root)
+	rows, err := registry.Load(team.Root)
 	if err != nil {
 		return err
 	}
 	var ids []string
 	for _, row := range rows.Sessions {
-		cwd, _ := workspace.RealDir(row.Pane.Cwd)
-		if cwd == dir && row.Agent == kind.Traits().Name && row.Status != registry.Terminated && row.ConversationID != "" &&
-			(!c.IsSet("session") || row.Name == c.String("session")) {
+		if !row.WorksIn(dir) || row.Agent != kind.Traits().Name || row.Status == registry.Terminated ||
+			c.IsSet("session") && row.Name != c.String("session") {
+			continue
+		}
+		if a, err := team.Bind(row); err == nil {
+			row = a.Followed(rows)
+		}
+		if kind.ValidID(row.ConversationID) && !rows.IsOrchestrator(row.ConversationID) {
 			ids = append(ids, row.ConversationID)
 		}
 	}

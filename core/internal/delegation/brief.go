@@ -58,6 +58,22 @@ var duties = map[registry.Role]string{
 
 // Onboard tells a new agent its role, its team and how jobs work, and records the conversation that this opens.
 func (d *Desk) Onboard(ctx context.Context, a *session.Agent) error {
+	return d.OnboardAs(ctx, a, NewID())
+}
+
+// AwaitOnboarding is Wait for an onboarding job whose submitter has gone.
+func (d *Desk) AwaitOnboarding(ctx context.Context, id string) (Job, error) {
+	return d.impatient().Wait(ctx, id)
+}
+
+func (d *Desk) impatient() *Desk {
+	impatient := *d
+	impatient.BlockedWait = min(d.BlockedWait, onboardBlockedWait)
+	return &impatient
+}
+
+// OnboardAs is Onboard for a caller that must record the job's ID first.
+func (d *Desk) OnboardAs(ctx context.Context, a *session.Agent, id string) error {
 	rows, err := registry.Load(d.root)
 	if err != nil {
 		return err
@@ -66,9 +82,7 @@ func (d *Desk) Onboard(ctx context.Context, a *session.Agent) error {
 	for _, row := range rows.Running() {
 		_, _ = fmt.Fprintf(&team, "- %s: %s (%s)\n", row.Name, row.Role, row.Agent)
 	}
-	impatient := *d
-	impatient.BlockedWait = min(d.BlockedWait, onboardBlockedWait)
-	_, err = impatient.Run(ctx, Request{Kind: Onboard, Session: a.Name, Timeout: onboardTimeout, Text: fmt.Sprintf(
+	_, err = d.impatient().Run(ctx, Request{ID: id, Kind: Onboard, Session: a.Name, Timeout: onboardTimeout, Text: fmt.Sprintf(
 		`You are %s, a %s in a team of coding agents that works in %s. %s
 
 The team so far:

@@ -109,6 +109,11 @@ func NewID() string {
 // Open reports whether the job has yet to end.
 func (j Job) Open() bool { return j.Status == Pending || j.Status == Running }
 
+// Refusal is the error of a command that cannot run beside this open job.
+func (j Job) Refusal() error {
+	return fault.Refused.Errorf("job %s of %s is open; wait for it with `mam job wait`, or end it with `mam job cancel %[1]s`", j.ID, j.Session)
+}
+
 // Err says why an ended job was not completed.
 func (j Job) Err() error {
 	if j.Status == Completed {

@@ -15,7 +15,6 @@ import (
 	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/registry"
-	"multi-agent-mux/core/internal/workspace"
 )
 
 // DefaultTimeout is for a request that names none.
@@ -68,7 +67,7 @@ func (d *Desk) Draft(ctx context.Context, request Request) (Job, string, error) 
 		ByMessage:      a.Kind.Traits().AnswersByMessage && row.Settings.Permissions == registry.ReadOnly,
 		TimeoutSeconds: cmp.Or(request.Timeout, DefaultTimeout).Seconds(), IdleTimeoutSeconds: request.IdleTimeout.Seconds(),
 	}
-	if err := d.refuseDuringReset(job); err != nil {
+	if err := d.root.RefuseDuringReset(); err != nil {
 		return job, "", err
 	}
 	if err := d.place(ctx, &job, rows); err != nil {
@@ -99,21 +98,13 @@ func (d *Desk) Submit(ctx context.Context, request Request) (Job, error) {
 		return job, err
 	}
 	if err = d.store(job, brief, request.Attachments); err == nil {
-		err = d.refuseDuringReset(job) // a reset that began meanwhile may not have seen this job
+		err = d.root.RefuseDuringReset() // a reset that began meanwhile may not have seen this job
 	}
 	if err != nil {
 		_ = os.RemoveAll(d.Dir(job.ID))
 		d.unindex(job.ID)
 	}
 	return job, err
-}
-
-func (d *Desk) refuseDuringReset(job Job) error {
-	holder, held := d.root.LoopHolder()
-	if held && holder.Name == workspace.HolderReset && holder.ID != job.Submitter {
-		return holder.Refusal()
-	}
-	return nil
 }
 
 func (d *Desk) store(job Job, brief string, attachments []string) error {

@@ -2,7 +2,9 @@ package registry
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -16,9 +18,12 @@ import (
 func parse(path, content string) (*Registry, error) {
 	var document yaml.Node
 	var registry Registry
-	err := yaml.Unmarshal([]byte(content), &document)
-	if err == nil {
-		err = document.Decode(&registry)
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	err := decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		err = errors.New("it is empty")
+	} else if err == nil {
+		err = cmp.Or(document.Decode(&registry), checkNothingFollows(decoder))
 	}
 	if err != nil {
 		return nil, statefile.Damaged(path, text.Line(err.Error(), 200))
@@ -33,9 +38,21 @@ func parse(path, content string) (*Registry, error) {
 	return &registry, nil
 }
 
+// checkNothingFollows keeps a rewrite from dropping what stands after a "---".
+func checkNothingFollows(decoder *yaml.Decoder) error {
+	for {
+		var more any
+		if err := decoder.Decode(&more); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil || more != nil {
+			return errors.New("it holds more than one YAML document")
+		}
+	}
+}
+
 // gatherRows moves in the rows that older registries list under "<multiplexer>_sessions", and checks every row.
 func (r *Registry) gatherRows(document *yaml.Node) error {
-	listed := false
+	found := false
 	for _, top := range document.Content {
 		for i := 0; i+1 < len(top.Content); i += 2 {
 			key := top.Content[i].Value
@@ -51,10 +68,10 @@ func (r *Registry) gatherRows(document *yaml.Node) error {
 				}
 				delete(r.Unknown, key)
 			}
-			listed = listed || older || key == "sessions"
+			found = found || older || key == "sessions"
 		}
 	}
-	if !listed {
+	if !found {
 		return fmt.Errorf("it has no list of sessions")
 	}
 	for i := range r.Sessions {
@@ -62,7 +79,29 @@ func (r *Registry) gatherRows(document *yaml.Node) error {
 			return fmt.Errorf("row %d %w", i+1, err)
 		}
 	}
+	r.renameNamesakes()
 	return nil
+}
+
+// renameNamesakes makes each name mean one row, whatever happens to that row later. Older registries
+// may repeat a name: the running row keeps it, else the last, and the others become NAME~2, NAME~3.
+func (r *Registry) renameNamesakes() {
+	keeper := map[string]*Row{}
+	for i := range r.Sessions {
+		if row := &r.Sessions[i]; keeper[row.Name] == nil || keeper[row.Name].Status != Running {
+			keeper[row.Name] = row
+		}
+	}
+	suffix := map[string]int{}
+	for i := range r.Sessions {
+		row := &r.Sessions[i]
+		for name := row.Name; keeper[row.Name] != row; {
+			suffix[name]++
+			if row.Name = fmt.Sprintf("%s~%d", name, suffix[name]+1); keeper[row.Name] == nil {
+				keeper[row.Name] = row
+			}
+		}
+	}
 }
 
 var olderLists = []string{"tmux_sessions", "herdr_sessions"}

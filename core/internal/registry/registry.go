@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,16 @@ func Load(root workspace.Root) (*Registry, error) {
 	return parse(root.Registry(), content)
 }
 
+// LoadSettled is Load after the change that is under way, if there is one.
+func LoadSettled(ctx context.Context, root workspace.Root) (*Registry, error) {
+	held, err := lock.Acquire(ctx, root.Lock("registry"), lock.Shared, lockPatience)
+	if err != nil {
+		return nil, err
+	}
+	defer held.Release()
+	return Load(root)
+}
+
 // Update changes the registry under its lock. An error from change leaves the file as it was.
 func Update(ctx context.Context, root workspace.Root, change func(*Registry) error) error {
 	held, err := lock.Acquire(context.WithoutCancel(ctx), root.Lock("registry"), lock.Exclusive, lockPatience)
@@ -70,15 +81,22 @@ func Update(ctx context.Context, root workspace.Root, change func(*Registry) err
 	return statefile.Write(root.Registry(), content.Bytes())
 }
 
-// Find returns the row with this name, or nil. Of an older registry's namesakes it takes the running one, else the last.
+// Find returns the row with this name, or nil.
 func (r *Registry) Find(name string) *Row {
-	var found *Row
 	for i := range r.Sessions {
-		if row := &r.Sessions[i]; row.Name == name && (found == nil || found.Status != Running) {
-			found = row
+		if r.Sessions[i].Name == name {
+			return &r.Sessions[i]
 		}
 	}
-	return found
+	return nil
+}
+
+// IsOrchestrator reports whether a conversation is a directing agent's.
+func (r *Registry) IsOrchestrator(id string) bool { return listed(r.Orchestrators, id) }
+
+// listed forgives the ways in which people copy an ID, since a miss could cost a conversation.
+func listed(ids []string, id string) bool {
+	return id != "" && slices.ContainsFunc(ids, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), id) })
 }
 
 // Get is Find with an error that lists the names there are.

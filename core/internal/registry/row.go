@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"path/filepath"
 	"slices"
 
 	"multi-agent-mux/core/internal/base/proc"
@@ -87,19 +88,27 @@ type Settings struct {
 	Worktree    string      `yaml:"worktree,omitempty" json:"worktree,omitempty"`
 	// Home holds HOME and the variables that move the CLI's files, as they were at launch. Empty means unset.
 	Home    map[string]string `yaml:"home,omitempty" json:"home,omitempty"`
-	Unknown map[string]any    `yaml:",inline" json:"unknown,omitempty"`
+	Unknown map[string]any    `yaml:",inline" json:"-"`
 }
 
 // Process is the agent's process.
 func (r Row) Process() proc.ID { return proc.ID{PID: r.Pane.PID, Start: r.Pane.Start} }
 
+// WorksIn compares real paths. dir is one already.
+func (r Row) WorksIn(dir string) bool {
+	cwd, err := filepath.EvalSymlinks(r.Pane.Cwd)
+	return err == nil && cwd == dir
+}
+
+// Owns reports whether this agent began a conversation.
+func (r Row) Owns(id string) bool { return listed(r.OwnConversations(), id) }
+
+// Borrows reports whether a person opened a conversation in this agent's pane.
+func (r Row) Borrows(id string) bool { return listed(r.Borrowed, id) }
+
 // OwnConversations lists the conversations that this agent began.
 func (r Row) OwnConversations() []string {
-	own := slices.Clone(r.Earlier)
-	if r.ConversationID != "" && !slices.Contains(r.Borrowed, r.ConversationID) {
-		own = append(own, r.ConversationID)
-	}
-	return own
+	return slices.DeleteFunc(append(slices.Clone(r.Earlier), r.ConversationID), func(id string) bool { return id == "" || r.Borrows(id) })
 }
 
 // Follow moves the row to conversation id, which the agent either began itself or was shown by a person.
@@ -108,8 +117,8 @@ func (r *Row) Follow(id string, began bool) {
 		return
 	}
 	own := r.OwnConversations()
-	if !began && !slices.Contains(own, id) && !slices.Contains(r.Borrowed, id) {
-		r.Borrowed = append(r.Borrowed, id)
+	if !began && !r.Owns(id) && !r.Borrows(id) {
+		r.Borrowed = append(slices.Clone(r.Borrowed), id) // copies of the row share the list
 	}
 	r.Earlier = slices.DeleteFunc(own, func(earlier string) bool { return earlier == id })
 	r.ConversationID = id

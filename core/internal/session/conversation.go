@@ -22,14 +22,22 @@ func (t *Team) Follow(ctx context.Context, a *Agent, used bool) error {
 	process := a.Process()
 	return t.save(ctx, a, func(rows *registry.Registry, row *registry.Row) {
 		if row.Process() == process {
-			follow(row, visits, rows.Orchestrators, used)
+			follow(row, visits, rows, used)
 		}
 	})
 }
 
-func follow(row *registry.Row, visits []agent.Visit, orchestrators []string, used bool) {
+// Followed is the row as Follow would leave it.
+func (a Agent) Followed(rows *registry.Registry) registry.Row {
+	row := a.Row
+	follow(&row, a.visits(), rows, false)
+	return row
+}
+
+// follow adopts no directing agent's conversation, where it is given the rows that list those.
+func follow(row *registry.Row, visits []agent.Visit, rows *registry.Registry, used bool) {
 	for _, visit := range visits {
-		if !slices.Contains(orchestrators, visit.ID) {
+		if rows == nil || !rows.IsOrchestrator(visit.ID) {
 			row.Follow(visit.ID, visit.Began)
 		}
 	}

@@ -37,10 +37,10 @@ func (t *Team) Create(ctx context.Context, row registry.Row) (Agent, error) {
 		return a, err
 	}
 	if replaced != nil {
-		a.Unknown = replaced.Unknown
+		a.Unknown, a.Pane.Unknown, a.Settings.Unknown = replaced.Unknown, replaced.Pane.Unknown, replaced.Settings.Unknown
 	}
 	if err = t.launch(ctx, &a, false); err == nil {
-		err = t.awaitReady(ctx, a)
+		err = t.AwaitReady(ctx, a)
 	}
 	if err != nil && fault.KindOf(err) != fault.NeedsPerson {
 		return a, errors.Join(err, t.undoCreate(context.WithoutCancel(ctx), a, replaced))

@@ -55,7 +55,11 @@ func (t *Team) launch(ctx context.Context, a *Agent, resume bool) error {
 	if !resume {
 		a.ConversationID = command.ConversationID
 	}
-	if err := registry.Update(ctx, t.Root, func(rows *registry.Registry) error { rows.Put(a.Row); return nil }); err != nil {
+	err = registry.Update(ctx, t.Root, func(rows *registry.Registry) error {
+		rows.Put(a.Row)
+		return t.Root.RefuseDuringReset() // under the registry's lock, so that no row slips in among a reset's targets
+	})
+	if err != nil {
 		return err
 	}
 	return launcher.order(path, command.Argv, overlay(env, command.Env), a.Pane.Cwd)

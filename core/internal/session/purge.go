@@ -14,74 +14,88 @@ import (
 )
 
 // Purge stops this instance of the agent and removes the conversations that it began. The row becomes terminated.
-// Every guard is checked for every conversation before the first file goes.
 func (t *Team) Purge(ctx context.Context, name, instance, reason string) error {
-	return t.withAgent(ctx, name, lifeCyclePatience, func(a *Agent) error {
-		if a.Instance.Instance != instance {
-			return fault.Refused.Errorf("%s was created anew meanwhile, so nothing was purged; see `mam status`", name)
-		}
-		if _, err := t.purgeable(*a); err != nil {
+	return t.withInstance(ctx, name, instance, func(a *Agent) error {
+		if _, _, err := t.purgeable(*a); err != nil {
 			return fault.Refused.Errorf("%w", err)
 		}
 		if err := t.stopEveryCopy(ctx, a, reason); err != nil {
 			return err
 		}
-		ctx := context.WithoutCancel(ctx)
-		ids, err := t.purgeable(*a) // the stop may have confirmed more
-		if err != nil {
-			return err
-		}
-		for _, id := range ids {
-			if err := refuseIfHeld(ctx, *a, id); err != nil {
-				return err
-			}
-		}
-		for _, id := range ids {
-			if err := a.Kind.Purge(ctx, a.Instance, id); err != nil {
-				return fmt.Errorf("conversation %s of %s is not purged in full: %w", id, name, err)
-			}
-		}
-		for _, id := range a.Borrowed {
-			t.Notef("note: conversation %s stays: a person opened it in the pane of %s", id, name)
-		}
-		_ = os.RemoveAll(a.StateDir)
-		return t.save(ctx, a, func(_ *registry.Registry, row *registry.Row) {
-			row.Status, row.ConversationID, row.Earlier, row.Used = registry.Terminated, "", nil, ""
-		})
+		return t.purge(context.WithoutCancel(ctx), a)
 	})
 }
 
-// purgeable lists the conversations to remove, or refuses if one of them is not this row's to remove.
-func (t *Team) purgeable(a Agent) ([]string, error) {
+// CheckPurge says why Purge would be refused, short of a holder. It changes nothing.
+func (t *Team) CheckPurge(ctx context.Context, name string) error {
+	a, err := t.Agent(name)
+	if err == nil {
+		_, _, err = t.purgeable(a)
+	}
+	if err == nil && a.Status == registry.Running {
+		err = a.checkStoppable(ctx)
+	}
+	return err
+}
+
+// purge checks every guard for every conversation before the first file goes.
+func (t *Team) purge(ctx context.Context, a *Agent) error {
+	doomed, kept, err := t.purgeable(*a) // the stop may have confirmed more
+	if err != nil {
+		return err
+	}
+	for _, id := range doomed {
+		if err := refuseIfHeld(ctx, *a, id); err != nil {
+			return err
+		}
+	}
+	for _, id := range doomed {
+		if err := a.Kind.Purge(ctx, a.Instance, id); err != nil {
+			return fmt.Errorf("conversation %s of %s is not purged in full: %w", id, a.Name, err)
+		}
+	}
+	for _, id := range kept {
+		t.Notef("note: %s: conversation %s stays, because a person opened it in a pane", a.Name, id)
+	}
+	_ = os.RemoveAll(a.StateDir)
+	return t.save(ctx, a, func(_ *registry.Registry, row *registry.Row) {
+		row.Status, row.ConversationID, row.Earlier, row.Used = registry.Terminated, "", nil, ""
+	})
+}
+
+// purgeable sorts the row's conversations into its own and a person's, or refuses if one is not this row's to remove.
+func (t *Team) purgeable(a Agent) (doomed, kept []string, err error) {
 	rows, err := registry.Load(t.Root)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var ids []string
+	kept = slices.Clone(a.Borrowed)
 	for _, id := range a.OwnConversations() {
-		obstacle, borrowed := "", false
-		for _, other := range rows.Sessions {
-			if other.Name != a.Name || other.Instance != a.Instance.Instance || other.Status != a.Status {
-				borrowed = borrowed || slices.Contains(other.Borrowed, id)
-				if slices.Contains(other.OwnConversations(), id) {
-					obstacle = "also belongs to " + other.Name
-				}
-			}
+		if obstacle := a.obstacleToPurge(id, rows); obstacle != "" {
+			return nil, nil, fmt.Errorf("nothing was purged: the ID %q of %s %s; correct the row in %s", id, a.Name, obstacle, t.Root.Registry())
 		}
-		if slices.ContainsFunc(rows.Orchestrators, func(other string) bool { return strings.EqualFold(other, id) }) {
-			obstacle = "is in orchestrator_uuids"
-		}
-		if !a.Kind.ValidID(id) {
-			obstacle = "is not a " + a.Agent + " conversation ID"
-		}
-		if obstacle != "" {
-			return nil, fmt.Errorf("nothing was purged: the ID %q of %s %s; correct the row in %s", id, a.Name, obstacle, t.Root.Registry())
-		}
-		if !borrowed {
-			ids = append(ids, id)
+		if slices.ContainsFunc(rows.Sessions, func(other registry.Row) bool { return other.Borrows(id) }) {
+			kept = append(kept, id)
+		} else {
+			doomed = append(doomed, id)
 		}
 	}
-	return ids, nil
+	return doomed, kept, nil
+}
+
+func (a Agent) obstacleToPurge(id string, rows *registry.Registry) string {
+	if !a.Kind.ValidID(id) {
+		return "is not a " + a.Agent + " conversation ID"
+	}
+	if rows.IsOrchestrator(id) {
+		return "is in orchestrator_uuids"
+	}
+	for _, other := range rows.Sessions {
+		if other.Name != a.Name && other.Owns(id) {
+			return "also belongs to " + other.Name
+		}
+	}
+	return ""
 }
 
 func refuseIfHeld(ctx context.Context, a Agent, id string) error {

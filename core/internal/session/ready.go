@@ -20,8 +20,8 @@ const (
 	restlessLimit  = 5 * time.Second
 )
 
-// awaitReady returns when a launched agent takes input. A fault.NeedsPerson leaves it alive for that person.
-func (t *Team) awaitReady(ctx context.Context, a Agent) error {
+// AwaitReady returns when a launched agent takes input. A fault.NeedsPerson leaves it alive for that person.
+func (t *Team) AwaitReady(ctx context.Context, a Agent) error {
 	waker := wake.New()
 	defer waker.Close()
 	began := time.Now()

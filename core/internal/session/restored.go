@@ -22,8 +22,7 @@ var errRestoredBusy = errors.New("is in mid-turn")
 
 // hasConversation reports whether the pane holds the agent's conversation, or one that it left too late for the server to save.
 func (a Agent) hasConversation(trace mux.Trace) bool {
-	followed := a.Row
-	follow(&followed, a.visits(), nil, false)
+	followed := a.Followed(nil)
 	return trace.Conversation != "" && trace.Mark != a.Pane.Mark &&
 		(trace.Conversation == followed.ConversationID || trace.Name == a.Name && slices.Contains(followed.Earlier, trace.Conversation))
 }

@@ -46,6 +46,9 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 	if a.Status == registry.Terminated {
 		return "", fmt.Errorf("%s was purged, so there is nothing to resume; start it again with `mam create`", a.Name)
 	}
+	if err := t.Root.RefuseDuringReset(); err != nil {
+		return "", err
+	}
 	if err := t.stop(ctx, a, exitedByItself); err != nil {
 		return "", err
 	}
@@ -61,17 +64,24 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 		how, a.Used = Resumed, a.ConversationID
 	}
 	if err = t.launch(ctx, a, stored); err == nil {
-		err = t.awaitReady(ctx, *a)
+		err = t.AwaitReady(ctx, *a)
 	}
 	if err == nil && stored {
 		err = t.checkOpened(ctx, *a)
 	}
 	if err != nil && fault.KindOf(err) != fault.NeedsPerson {
-		// Not t.stop: the row must keep its ID, whatever the CLI opened in its place.
-		ctx := context.WithoutCancel(ctx)
-		return how, errors.Join(err, t.endProcesses(ctx, *a), t.markStopped(ctx, a, "resume_failed"))
+		return how, errors.Join(err, t.undoResume(context.WithoutCancel(ctx), a))
 	}
 	return how, errors.Join(err, t.Follow(ctx, a, false))
+}
+
+// undoResume is no stop: the row must keep its ID, whatever the CLI opened in its place.
+func (t *Team) undoResume(ctx context.Context, a *Agent) error {
+	ended := t.endProcesses(ctx, *a)
+	if stored, err := t.Agent(a.Name); err != nil || stored.Status != registry.Running {
+		return errors.Join(ended, err)
+	}
+	return errors.Join(ended, t.markStopped(ctx, a, "resume_failed"))
 }
 
 // checkResumable tells a conversation that never began from one that was lost, and completes an older row.

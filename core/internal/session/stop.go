@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
@@ -22,12 +23,30 @@ const (
 
 // Stop ends the agent and keeps its conversation. It returns the row as it is afterwards.
 func (t *Team) Stop(ctx context.Context, name, reason string) (row registry.Row, err error) {
-	err = t.withAgent(ctx, name, lifeCyclePatience, func(a *Agent) error {
+	a, err := t.Agent(name)
+	if err != nil {
+		return row, err
+	}
+	return t.StopInstance(ctx, name, a.Instance.Instance, reason)
+}
+
+// StopInstance is Stop for a caller that must not touch a later agent of the same name.
+func (t *Team) StopInstance(ctx context.Context, name, instance, reason string) (row registry.Row, err error) {
+	err = t.withInstance(ctx, name, instance, func(a *Agent) error {
 		err := t.stopEveryCopy(ctx, a, reason)
 		row = a.Row
 		return err
 	})
 	return row, err
+}
+
+func (t *Team) withInstance(ctx context.Context, name, instance string, change func(*Agent) error) error {
+	return t.withAgent(ctx, name, lifeCyclePatience, func(a *Agent) error {
+		if a.Instance.Instance != instance {
+			return fault.Refused.Errorf("%s was created anew meanwhile, so it is left alone; see `mam status`", name)
+		}
+		return change(a)
+	})
 }
 
 // stop is not cut short by a signal: half a stop helps nobody, and an agent that stops itself gets SIGHUP.
@@ -36,11 +55,7 @@ func (t *Team) stop(ctx context.Context, a *Agent, reason string) error {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	if a.unverifiable() {
-		return fmt.Errorf("%s was not started by this version of MAM, so pid %d may be another program's by now; "+
-			"end the agent in its pane, then stop it again", a.Name, a.Pane.PID)
-	}
-	if _, err := a.Server.Panes(ctx); err != nil && !PaneGone(err) {
+	if err := a.checkStoppable(ctx); err != nil {
 		return err
 	}
 	if err := t.Follow(ctx, a, false); err != nil {
@@ -52,7 +67,28 @@ func (t *Team) stop(ctx context.Context, a *Agent, reason string) error {
 	if err := t.endProcesses(ctx, *a); err != nil {
 		return err
 	}
+	// Some CLIs name their conversation only as they exit.
+	if err := t.Follow(ctx, a, false); err != nil {
+		return err
+	}
+	if id := a.ConversationID; id != a.Used && a.Kind.ValidID(id) {
+		// A person's turns count too: if what is stored now goes missing, resume must say so.
+		if stored, _ := a.Kind.Stored(ctx, a.Instance, id); stored {
+			a.Used = id
+		}
+	}
 	return t.markStopped(ctx, a, reason)
+}
+
+func (a Agent) checkStoppable(ctx context.Context) error {
+	if a.unverifiable() {
+		return fmt.Errorf("%s was not started by this version of MAM, so pid %d may be another program's by now; "+
+			"end the agent in its pane, then stop it again", a.Name, a.Pane.PID)
+	}
+	if _, err := a.Server.Panes(ctx); err != nil && !PaneGone(err) {
+		return err
+	}
+	return nil
 }
 
 // unverifiable picks an older registry's row whose pid is in use, with nothing to tell by whom.
@@ -63,7 +99,7 @@ func (a Agent) unverifiable() bool {
 
 func (t *Team) markStopped(ctx context.Context, a *Agent, reason string) error {
 	return t.save(ctx, a, func(_ *registry.Registry, row *registry.Row) {
-		row.Status, row.StopReason = registry.Stopped, reason
+		row.Status, row.StopReason, row.Used = registry.Stopped, reason, a.Used
 		row.Pane = registry.Pane{Cwd: row.Pane.Cwd, Unknown: row.Pane.Unknown}
 	})
 }
@@ -81,8 +117,8 @@ func (t *Team) endProcesses(ctx context.Context, a Agent) error {
 	}
 	started = append(started, a.processes()...)
 	proc.Signal(started, syscall.SIGTERM)
-	if left := proc.AwaitExit(started, leftoverPatience); len(left) > 0 {
-		left = append(left, a.processes()...)
+	// One that ends may start another as it goes.
+	if left := append(proc.AwaitExit(started, leftoverPatience), a.processes()...); len(left) > 0 {
 		proc.Signal(left, syscall.SIGKILL)
 		if left = proc.AwaitExit(left, leftoverPatience); len(left) > 0 {
 			return errors.Join(closed, fmt.Errorf("pid %d of %s cannot be ended from here; end it, then stop again", left[0].PID, a.Name))

@@ -62,7 +62,7 @@ func (t *Team) Survey(ctx context.Context) ([]Sighting, error) {
 					servers[key] = &listing{}
 					servers[key].panes, servers[key].err = a.Server.Panes(ctx)
 				}
-				if sighting, err = a.sight(ctx, *servers[key], rows.Orchestrators); err != nil && !errors.Is(errors.Join(failures...), err) {
+				if sighting, err = a.sight(ctx, *servers[key], rows); err != nil && !errors.Is(errors.Join(failures...), err) {
 					failures = append(failures, fmt.Errorf("%s server %s does not answer: %w", row.Mux, row.Server, err))
 				}
 			}
@@ -73,7 +73,7 @@ func (t *Team) Survey(ctx context.Context) ([]Sighting, error) {
 	return sightings, errors.Join(failures...)
 }
 
-func (a Agent) sight(ctx context.Context, server listing, orchestrators []string) (Sighting, error) {
+func (a Agent) sight(ctx context.Context, server listing, rows *registry.Registry) (Sighting, error) {
 	sighting := Sighting{Row: a.Row, State: agent.Unknown, Silent: a.Kind.Traits().Silent}
 	alive := a.Alive()
 	switch {
@@ -93,8 +93,7 @@ func (a Agent) sight(ctx context.Context, server listing, orchestrators []string
 	if status.State != agent.Starting {
 		sighting.State = status.State
 	}
-	followed := a.Row
-	if follow(&followed, a.visits(), orchestrators, false); !sameConversations(followed, a.Row) {
+	if !sameConversations(a.Followed(rows), a.Row) {
 		sighting.Drift = IDChanged
 	}
 	return sighting, nil

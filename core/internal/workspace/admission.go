@@ -20,6 +20,12 @@ func (r Root) updateLockFile() string { return r.Lock("update") }
 // Admit keeps an update from starting until the lock is released, and is refused during one.
 func (r Root) Admit(ctx context.Context) (*lock.Lock, error) {
 	admission, err := lock.Acquire(ctx, r.updateLockFile(), lock.Shared, 0)
+	if errors.Is(err, lock.ErrHeld) {
+		// An update that comes while this process holds the loop lock is about to refuse itself.
+		if holder, held := r.LoopHolder(); held && holder.isSelf() {
+			admission, err = lock.Acquire(ctx, r.updateLockFile(), lock.Shared, time.Minute)
+		}
+	}
 	return admission, refuseDuringUpdate(err)
 }
 

@@ -46,6 +46,12 @@ func (h Holder) Refusal() error {
 	return fault.Refused.Errorf("a loop is running (pid %d); wait for it with `mam loop wait`, or end it with `mam loop stop`", h.PID)
 }
 
+// isSelf compares more than the pid, which may be the same in an agent's sandbox.
+func (h Holder) isSelf() bool {
+	self, err := proc.Identify(os.Getpid())
+	return err == nil && self == h.ID
+}
+
 // LoopLock lets one loop or one reset run at a time.
 type LoopLock struct {
 	*lock.Lock
@@ -135,6 +141,14 @@ func (r Root) LoopHolder() (holder Holder, held bool) {
 		return Holder{}, false
 	}
 	return r.readMarker(), true
+}
+
+// RefuseDuringReset refuses every process but the reset's own while one runs.
+func (r Root) RefuseDuringReset() error {
+	if holder, held := r.LoopHolder(); held && holder.Name == HolderReset && !holder.isSelf() {
+		return holder.Refusal()
+	}
+	return nil
 }
 
 // AwaitLoopEnd returns once the loop lock is free, or with lock.ErrHeld after patience.

@@ -1,0 +1,145 @@
+package tests
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+
+	"multi-agent-mux/tests/rig"
+	"multi-agent-mux/tests/rig/script"
+)
+
+// resident creates a scripted claude whose conversation is on disk.
+func resident(w *rig.World, name string, flags ...string) *rig.Agent {
+	w.T.Helper()
+	return w.Create(rig.Spec{Name: name, Kind: "claude", Role: "creator", Onboard: true, Flags: flags})
+}
+
+func resetTeam(w *rig.World) *rig.Command { return w.Wrapper("reset.sh", "--yes") }
+
+func storedConversations(w *rig.World) []string { return slices.Sorted(maps.Keys(w.Transcripts())) }
+
+// wantRenewed wants the agent to run once, onboarded, in a conversation that is on disk, and the old one gone.
+func wantRenewed(t *testing.T, w *rig.World, a *rig.Agent, old string) {
+	t.Helper()
+	now, jobs := a.Status(), a.Jobs()
+	assert.Equal(t, now.Status+" "+now.State+now.Drift, "running idle", a.Name)
+	assert.DeepEqual(t, a.Live(), []int{now.Pane.PID})
+	assert.Assert(t, now.ConversationID != "" && now.ConversationID != old, a.Name)
+	assert.Equal(t, jobs[len(jobs)-1].Kind+" "+jobs[len(jobs)-1].Status, "onboard completed")
+	assert.Equal(t, w.Transcripts()[old], "")
+	if a.Kind == "claude" {
+		assert.Assert(t, cmp.Contains(w.Read(w.Transcripts()[now.ConversationID]), jobs[len(jobs)-1].ID))
+	}
+}
+
+func TestResetRenewsEveryConversationAndKeepsEverySetting(t *testing.T) {
+	t.Parallel()
+	rig.EachMux(t, func(t *testing.T, w *rig.World) {
+		maker := resident(w, "maker", "--label", "the team", "--model", "small", "--trust", "--allow", "go test", "--writable", w.Tmp, "--", "--extra", "a b;")
+		rev := w.Create(rig.Spec{Name: "rev", Kind: "claude", Onboard: true})
+		other := w.Create(rig.Spec{Name: "other", Flags: []string{"--permissions", "full"}})
+		maker.EditRow(func(row rig.Fields) {
+			row["owner"], row["settings"].(rig.Fields)["budget"] = "ops", 10000000
+		})
+		team := []*rig.Agent{maker, rev, other}
+		before := []rig.Fields{maker.Row(), rev.Row(), other.Row()}
+
+		result := resetTeam(w).In(".agents").With("CLAUDE_CONFIG_DIR=" + w.Tmp + "/elsewhere").Run().OK()
+
+		table := strings.Join(strings.Fields(result.Stdout), " ")
+		assert.Assert(t, cmp.Contains(table, "NAME AGENT PREVIOUS ID NEW ID RECORDED DIFFERS"))
+		for i, a := range team {
+			old, now := before[i]["conversation_id"].(string), a.Row()
+			wantRenewed(t, w, a, old)
+			assert.Assert(t, cmp.Contains(table, strings.Join([]string{a.Name, a.Kind, old, a.ID(), "yes yes"}, " ")))
+			assert.Assert(t, now["instance"] != before[i]["instance"])
+			for _, key := range strings.Fields("agent role mux server socket label settings owner") {
+				assert.Check(t, cmp.DeepEqual(now[key], before[i][key]), key)
+			}
+		}
+		assert.Assert(t, strings.HasSuffix(strings.Join(maker.Launch().Args, "|"), "|--extra|a b;"))
+		// One at a time: an agent is stopped only after the one before it has been onboarded.
+		assert.Assert(t, rev.Log(script.Exited)[0].At.After(maker.Log(script.Line)[2].At))
+		assert.Assert(t, other.Log(script.Exited)[0].At.After(rev.Log(script.Line)[2].At))
+		assert.Assert(t, !w.Exists(rig.ResetSpecFile) && !w.Exists(".mam/loop-guard-active"))
+		assert.Assert(t, cmp.Len(w.Mux.Panes(w), 3))
+		other.Stop().Run().OK()
+		rev.SetJobs(rig.Jobs{"review": "say '[VERDICT: PASS]'"})
+		w.Wrapper("run_loop.sh", "--task", "Fix it.").Run().OK()
+	})
+}
+
+func TestResetLeavesOutWhatIsNotItsToReset(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Write("sub/file", "")
+	w.Link("linked-root", w.Repo)
+	target := resident(w, "target")
+	target.EditRow(func(row rig.Fields) { row["pane"].(rig.Fields)["cwd"] = w.Bin + "/linked-root" })
+	director, stopped := resident(w, "director"), resident(w, "paused")
+	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{strings.ToUpper(director.ID())} })
+	stopped.Stop().Run().OK()
+	purged := w.Create(rig.Spec{Name: "purged"})
+	purged.Purge().Run().OK()
+	reasons := map[*rig.Agent]string{
+		director: "orchestrator_uuids", stopped: "stopped", purged: "terminated",
+		resident(w, "brancher", "--worktree", "side"): "worktree", resident(w, "below", "--workspace", "sub"): "not in the control root",
+	}
+
+	before := w.Fingerprint()
+	listing := w.Wrapper("reset.sh", "--dry-run").Run().OK().Says("target", target.ID())
+	assert.DeepEqual(t, w.Fingerprint(), before)
+	var overview struct {
+		Targets []struct{ Name string }
+		LeftOut []struct{ Name string } `json:"left_out"`
+	}
+	w.Mam("reset", "--dry-run", "--yes", "--json").Run().OK().JSON(&overview)
+	assert.Assert(t, len(overview.Targets) == 1 && len(overview.LeftOut) == len(reasons), overview)
+	rows := map[*rig.Agent]rig.Fields{}
+	for a, reason := range reasons {
+		assert.Check(t, cmp.Regexp("left out: "+a.Name+": .*"+reason, listing.Stdout))
+		rows[a] = a.Row()
+	}
+
+	old, stored := target.ID(), len(w.Transcripts())
+	resetTeam(w).Run().OK()
+	wantRenewed(t, w, target, old)
+	assert.Assert(t, cmp.Len(w.Transcripts(), stored))
+	for a, row := range rows {
+		assert.Check(t, cmp.DeepEqual(a.Row(), row))
+		assert.Check(t, cmp.Equal(len(a.Live()) == 1, row["status"] == "running"), a.Name)
+	}
+}
+
+func TestResetOfNobody(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	before := w.Fingerprint()
+	resetTeam(w).Run().OK().Says("nothing to reset")
+	w.Wrapper("reset.sh", "--force").Run().Exits(2)
+	w.Wrapper("reset.sh", "--yes", "maker").Run().Exits(2)
+	assert.DeepEqual(t, w.Fingerprint(), before)
+}
+
+func TestResetAfterAReboot(t *testing.T) {
+	t.Parallel()
+	rig.EachMux(t, func(t *testing.T, w *rig.World) {
+		a := resident(w, "maker")
+		old := a.ID()
+		w.Reboot()
+		var result struct {
+			Targets []struct {
+				PreviousID        string `json:"previous_id"`
+				Recorded, Differs bool
+			}
+		}
+		w.Wrapper("reset.sh", "--json", "--yes").Run().OK().JSON(&result)
+		assert.Assert(t, result.Targets[0].PreviousID == old && result.Targets[0].Recorded && result.Targets[0].Differs, result)
+		wantRenewed(t, w, a, old)
+	})
+}
