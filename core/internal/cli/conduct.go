@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -55,10 +56,22 @@ func (s Streams) conduct(c *cli.Context, desk *delegation.Desk, mode loop.Mode, 
 	}
 	held.Release()
 	s.notify(c.Context, desk.Team, notice{Event: "run_ended", Run: result.Run, Outcome: result.Outcome, Exit: &result.Exit, Cause: result.Cause, Reports: result.Reports})
-	if record.Outcome == loop.Planned && !c.Bool("json") {
-		s.printf("%s", record.CurrentPlan)
+	if !c.Bool("json") {
+		s.printSubstance(record)
 	}
 	return s.printResult(c, result)
+}
+
+// printSubstance prints what the caller came for, besides the outcome: the plan, or what still stands in the way.
+func (s Streams) printSubstance(record loop.Record) {
+	if record.Outcome == loop.Planned {
+		s.printf("%s", record.CurrentPlan)
+	}
+	for _, objection := range record.Objections {
+		if objection.Settlement == loop.Stands && (record.Outcome == loop.Rejected || record.Outcome == loop.Stalled) {
+			s.printf("\nThe objection of %s:\n  | %s\n", objection.Reviewer, strings.ReplaceAll(strings.TrimSpace(objection.Text), "\n", "\n  | "))
+		}
+	}
 }
 
 func loopPaths(root workspace.Root, mode loop.Mode) loop.Paths {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
 
 	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/delegation"
@@ -75,7 +76,7 @@ func (r *Runner) runVerify(ctx context.Context) (passed bool, err error) {
 		r.Progress.Notef("verify passed")
 		return true, nil
 	}
-	r.Progress.Notef("verify failed: %v; its output is in %s", failure, log.Name())
+	r.Progress.Notef("verify failed: %v", failure)
 	if _, err := io.WriteString(log, "\nverify failed: "+failure.Error()+"\n"); err != nil {
 		return false, err
 	}
@@ -84,12 +85,14 @@ func (r *Runner) runVerify(ctx context.Context) (passed bool, err error) {
 
 // repair gives the creator a failure of the verify command. No reviewer is asked until it passes.
 func (r *Runner) repair(ctx context.Context) error {
-	if r.VerifyFailures >= r.Options.MaxLoop {
-		return conclude(Rejected, "the verify command failed (%d in a row); its output is in %s", r.VerifyFailures, r.workFile(verifyLog))
-	}
 	output, err := tail(r.workFile(verifyLog), verifyTail)
 	if err != nil {
 		return err
+	}
+	if r.VerifyFailures >= r.Options.MaxLoop {
+		lines := strings.Split(strings.TrimSpace(output), "\n")
+		return conclude(Rejected, "the verify command has not passed (failures in a row: %d). Its output ends:\n%s",
+			r.VerifyFailures, strings.Join(lines[max(0, len(lines)-20):], "\n"))
 	}
 	return r.change(ctx, request{kind: delegation.Fix, template: "repair", facts: facts{Output: output}, attachments: []string{r.workFile(verifyLog)}})
 }
