@@ -12,6 +12,7 @@ import (
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/version"
+	"multi-agent-mux/core/internal/workspace"
 )
 
 // Streams are the standard streams of one run.
@@ -20,7 +21,12 @@ type Streams struct{ In, Out, Err *os.File }
 // Run runs mam and returns its exit code.
 func Run(args []string, streams Streams) int {
 	ctx := cancelOnSignal()
+	fromRunLoop := os.Getenv(workspace.FreezeVariable) != "" && len(args) > 1 && args[1] == "loop"
 	err := newApp(streams).RunContext(ctx, args)
+	workspace.ReleaseUnadopted()
+	if fromRunLoop && fault.KindOf(err) == fault.Usage {
+		err = fault.Failed.Errorf("%w", err) // run_loop.sh exits 1 for wrong usage
+	}
 	if err != nil && ctx.Err() != nil {
 		err = withSignal(err, context.Cause(ctx))
 	}

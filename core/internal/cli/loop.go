@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/loop"
-	"multi-agent-mux/core/internal/workspace"
 )
 
 func loopCommand(s Streams) *cli.Command {
@@ -34,13 +31,7 @@ func loopCommand(s Streams) *cli.Command {
 			&cli.BoolFlag{Name: detachedFlag, Hidden: true},
 		}, runFlags()...),
 		Subcommands: loopControls(s),
-		Action: func(c *cli.Context) error {
-			err := s.withDesk(func(c *cli.Context, desk *delegation.Desk) error { return runLoop(c, s, desk) })(c)
-			if fault.KindOf(err) == fault.Usage && os.Getenv(workspace.FreezeVariable) != "" {
-				return fault.Failed.Errorf("%w", err) // run_loop.sh exits 1 for wrong usage
-			}
-			return err
-		},
+		Action:      s.withDesk(func(c *cli.Context, desk *delegation.Desk) error { return runLoop(c, s, desk) }),
 	}
 }
 

@@ -79,6 +79,18 @@ func (r Root) TakeLoopLock(ctx context.Context, holder string) (*LoopLock, error
 	return r.takeLoop(ctx, file, holder, os.Getpid())
 }
 
+// ReleaseUnadopted cleans up for a wrapper that became this process, if no command got as far as adopting its lock.
+func ReleaseUnadopted() {
+	if os.Getenv(LoopLockVariable) == "" {
+		return
+	}
+	if root, err := Find(); err == nil && root.readMarker().PID == os.Getpid() {
+		if held, err := root.TakeLoopLock(context.Background(), HolderLoop); err == nil {
+			held.Release()
+		}
+	}
+}
+
 // TakeLoopDescriptor locks a descriptor that process pid opened and keeps.
 func (r Root) TakeLoopDescriptor(ctx context.Context, fd int, holder string, pid int) (*LoopLock, error) {
 	file, err := lock.Inherit(fd, r.loopLockFile())
