@@ -8,7 +8,7 @@ GO_TEST := go test -race -count=1 -parallel 16
 
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist docs test test-bash test-agents lint demo
+.PHONY: build dist docs test test-bash test-agents soak fuzz lint demo
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/mam ./core/cmd/mam
@@ -31,6 +31,22 @@ test-agents:
 	@tests/need.sh tmux lsof cc npm
 	tests/agents/install.sh
 	go test -race -count=1 -timeout 40m -tags agents ./tests/agents/...
+
+RUNS := 1000
+SEED := 1
+
+# Run from its folder, go test prints the tally, and failures as they come.
+soak:
+	@tests/need.sh tmux lsof
+	cd tests/soak && go test -count=1 -timeout 0 -parallel 8 -runs $(RUNS) -seed $(SEED)
+
+FUZZTIME := 10s
+
+fuzz:
+	@git grep --untracked -oE '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 lint: $(GOLANGCI)
 	@tests/need.sh shellcheck
