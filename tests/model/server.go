@@ -107,6 +107,7 @@ func (s *Server) serve(api dialect, w http.ResponseWriter, r *http.Request) {
 	}
 	if reply.Status != 0 {
 		s.answered(number, Usage{})
+		w.Header().Set("Retry-After-Ms", "10") // a CLI that insists on its retries gets through them at once
 		sendJSON(w, reply.Status, api.failure(reply.Status))
 		return
 	}

@@ -36,7 +36,7 @@ func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.
 	if err != nil {
 		return nil, after, err
 	}
-	end := read[log]
+	signals, end := withoutFalseEnds(signals), read[log]
 	// Another Stop hook may yet send the model back to work.
 	if last := len(signals) - 1; last >= 0 && isFinal(signals[last]) && current.Status == busy && in.Process().Alive() {
 		signals, end = signals[:last], signals[last].Offset
@@ -53,12 +53,19 @@ func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.
 	return events, next, nil
 }
 
+// withoutFalseEnds drops each Stop after which the same turn went on.
+func withoutFalseEnds(signals []agent.Event) (kept []agent.Event) {
+	for i, signal := range signals {
+		if wentOn := i+1 < len(signals) && signal.Turn != "" && signals[i+1].Turn == signal.Turn; !isFinal(signal) || !wentOn {
+			kept = append(kept, signal)
+		}
+	}
+	return kept
+}
+
 // follow returns the events from the offset on, and the signal after which work is still under way, if any is.
 func follow(signals []agent.Event, from int64) (events []agent.Event, open *agent.Event) {
 	for i, next := range signals {
-		if isFinal(next) && i+1 < len(signals) && next.Turn != "" && signals[i+1].Turn == next.Turn {
-			continue // the turn went on
-		}
 		if next.Offset >= from {
 			if open != nil && cutsShort(next, *open) {
 				events = append(events, endOf(*open, agent.Interrupted))
@@ -98,9 +105,9 @@ func silentEnd(in agent.Instance, open agent.Event) agent.Event {
 		return endOf(open, agent.TurnEnded)
 	}
 	// The CLI does not wait for its StopFailure hook, which a loaded machine may start late.
-	if code, failed := lastFailure(in, open.Conversation, open.At); failed {
+	if last := lastReply(in, open.Conversation); last.Failed && last.Timestamp.After(open.At) {
 		event := endOf(open, agent.Failed)
-		event.Reason, event.Text = failureReason(code), code
+		event.Reason, event.Text = failureReason(last.Error), last.Error
 		return event
 	}
 	return endOf(open, agent.Interrupted)

@@ -3,12 +3,14 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/statefile"
 )
+
+// flushPatience bounds how far the transcript lags behind the hooks. The CLI writes it ten times a second.
+const flushPatience = 2 * time.Second
 
 // reply is a transcript's record of one block of the model's answer.
 type reply struct {
@@ -18,6 +20,7 @@ type reply struct {
 	Error     string
 	Message   struct {
 		ID    string
+		Stop  string `json:"stop_reason"`
 		Usage struct {
 			Input        int64 `json:"input_tokens"`
 			CacheWritten int64 `json:"cache_creation_input_tokens"`
@@ -27,14 +30,17 @@ type reply struct {
 	}
 }
 
-func eachReply(path string, offset int64, visit func(reply)) error {
-	_, err := statefile.Scan(path, offset, func(line []byte, _ int64) {
-		var found reply
-		if bytes.Contains(line, []byte(`"type":"assistant"`)) && json.Unmarshal(line, &found) == nil && found.Type == "assistant" {
-			visit(found)
-		}
-	})
-	return err
+func parseReply(line []byte) (found reply, ok bool) {
+	ok = bytes.Contains(line, []byte(`"type":"assistant"`)) && json.Unmarshal(line, &found) == nil
+	return found, ok && found.Type == "assistant"
+}
+
+// lastReply is zero for a conversation that has none.
+func lastReply(in agent.Instance, id string) (last reply) {
+	for _, path := range mainTranscripts(in, id) {
+		last, _ = agent.Latest(path, parseReply)
+	}
+	return last
 }
 
 // mainTranscripts searches every project folder: their names are lossy, and a conversation can move between them.
@@ -57,6 +63,7 @@ func transcripts(in agent.Instance, id string) []string {
 // Tokens implements agent.Signals. It goes by the records' times, since the CLI writes them a moment late and
 // a conversation that is opened or forked in between brings old ones with it.
 func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+	awaitLastReply(in, from)
 	ids := map[string]bool{in.ConversationID: true}
 	for _, visit := range k.Visited(in) {
 		ids[visit.ID] = true
@@ -65,8 +72,9 @@ func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, kno
 	answers := map[string]int64{}
 	for id := range ids {
 		for _, path := range transcripts(in, id) {
-			err := eachReply(path, from[path], func(found reply) {
-				if at, used := found.Timestamp.UnixMilli(), found.Message.Usage; at > from[timeKey] && at <= to[timeKey] {
+			_, err := statefile.Scan(path, from[path], func(line []byte, _ int64) {
+				found, ok := parseReply(line)
+				if at, used := found.Timestamp.UnixMilli(), found.Message.Usage; ok && at > from[timeKey] && at <= to[timeKey] {
 					answers[found.Message.ID] = max(answers[found.Message.ID], used.Input+used.CacheWritten+used.CacheRead+used.Output)
 				}
 			})
@@ -82,15 +90,15 @@ func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, kno
 	return total, known
 }
 
-// lastFailure is the error code of the last answer, if that was an API error and came after since.
-func lastFailure(in agent.Instance, id string, since time.Time) (code string, failed bool) {
-	const tail = 256 << 10
-	for _, path := range mainTranscripts(in, id) {
-		if info, err := os.Stat(path); err == nil {
-			_ = eachReply(path, max(0, info.Size()-tail), func(found reply) {
-				code, failed = found.Error, found.Failed && found.Timestamp.After(since)
-			})
+// awaitLastReply gives the transcript a moment to catch up with a turn that the hooks say has ended.
+func awaitLastReply(in agent.Instance, from agent.Cursor) {
+	signals, _, _ := agent.Recorded(in, from)
+	if len(signals) == 0 || signals[len(signals)-1].Type != agent.TurnEnded {
+		return
+	}
+	for end := signals[len(signals)-1]; time.Since(end.At) < flushPatience; time.Sleep(2 * time.Millisecond) {
+		if last := lastReply(in, end.Conversation); last.Timestamp.UnixMilli() >= from[timeKey] && last.Message.Stop != "tool_use" {
+			return
 		}
 	}
-	return code, failed
 }

@@ -57,7 +57,7 @@ var statusNames = map[int]string{http.StatusTooManyRequests: "RESOURCE_EXHAUSTED
 
 func ask(ctx context.Context, messages []object) (a answer, err error) {
 	body := bytes.NewReader(encode(object{"model": *model, "messages": messages, "tools": tools}))
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("AGY_STAND_IN_MODEL")+"/v1/chat/completions", body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("AGY_STANDIN_MODEL")+"/v1/chat/completions", body)
 	must(err)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

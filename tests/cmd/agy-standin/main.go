@@ -1,5 +1,5 @@
-// agy-stand-in takes the place of agy, which has no package to install. It has agy's flags, screen and files
-// as far as they are publicly described, and asks the scripted model at AGY_STAND_IN_MODEL.
+// agy-standin takes the place of agy, which has no package to install. It has agy's flags, screen and files
+// as far as they are publicly described, and asks the scripted model at AGY_STANDIN_MODEL.
 package main
 
 import (

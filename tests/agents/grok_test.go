@@ -1,0 +1,50 @@
+//go:build agents
+
+package agents
+
+import (
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+)
+
+var grok = register(cli{
+	kind: "grok",
+	setUp: func(w *world) {
+		w.Link("grok", installed(w.World, "grok"))
+		w.Setenv("XAI_API_KEY", "dummy")
+		w.Setenv("GROK_DISABLE_AUTOUPDATER", "1")
+		settings := `[ui]
+permission_mode = "always-approve"
+
+[features]
+telemetry = false
+remote_fetch = false
+
+[models]
+default = "usual"
+max_retries = 1
+`
+		for _, name := range []string{"usual", "chosen"} {
+			settings += `
+[model.` + name + `]
+model = "` + name + `"
+base_url = "` + w.model.URL + `/v1"
+api_key = "dummy"
+api_backend = "chat_completions"
+context_window = 200000
+`
+		}
+		w.Write(w.Home+"/.grok/config.toml", settings)
+	},
+	stored: storedInFiles,
+})
+
+func TestGrokTrustsAFolderOnlyOnRequestAndForOneAgent(t *testing.T) {
+	w := newWorld(t, []*cli{grok})
+	w.Write(".grok/hooks/stop.json", `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"true"}]}]}}`)
+	w.create(grok, "trusting", "creator", "--no-onboard")
+	w.Mam("create", "--agent", "grok", "--session", "wary", "--role", "creator").Run().Exits(7).Says("trust")
+	assert.Assert(t, strings.Contains(w.Mux.Screen(w.World, w.Session("wary").Pane.ID), "Do you trust"))
+}

@@ -1,0 +1,88 @@
+//go:build agents
+
+package agents
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+
+	"multi-agent-mux/tests/model"
+)
+
+func TestQuartetPurgesWhatItBeganAndNothingElse(t *testing.T) {
+	each(t, quartet, func(t *testing.T, w *world, c *cli) {
+		w.create(c, "agent", "creator", "--no-onboard", "--permissions", "full")
+		theirs := w.startNestedCopy(c)
+		first := w.conversation("agent")
+		assert.Assert(t, first != theirs)
+
+		w.model.Use(taking())
+		w.enter("agent", map[bool]string{true: "/clear", false: "/new"}[c == agy])
+		assert.Assert(t, !w.recalls("agent", "Start a copy."))
+		second := w.conversation("agent")
+		assert.Assert(t, second != first)
+
+		w.opens(c, theirs)
+		assert.Assert(t, w.recalls("agent", "Nested words."))
+		assert.Equal(t, w.conversation("agent"), theirs)
+		w.stop("agent")
+		before := c.stored(w, theirs)
+
+		flag := map[*cli]string{opencode: "--session", grok: "--resume", hermes: "--resume", agy: "--conversation"}[c]
+		w.Tmux("new-session", "-d", "-s", "holder", "--", w.Bin+"/"+c.kind, flag, first).Run().OK()
+		pid := strings.TrimSpace(w.Tmux("display-message", "-p", "-t", "=holder:", "#{pane_pid}").Run().OK().Stdout)
+		w.Until("the holder runs", func() bool {
+			return strings.Contains(w.Command("ps", "-o", "args=", "-p", pid).Run().Stdout, c.kind+" "+flag)
+		})
+		w.purge("agent").Run().Exits(4).Says("pid " + pid)
+		w.Reboot()
+
+		w.purge("agent").Run().OK().Says(theirs + " stays")
+		assert.Equal(t, c.stored(w, first)+c.stored(w, second), "")
+		assert.Assert(t, strings.Contains(before, "Nested words.") && c.stored(w, theirs) == before)
+	})
+}
+
+// startNestedCopy has the agent run its own CLI once, and returns that conversation, which is not the agent's.
+func (w *world) startNestedCopy(c *cli) string {
+	const agyID = "22222222-2222-4222-8222-222222222222"
+	nested := map[*cli]struct{ command, id string }{
+		opencode: {"opencode run --title Theirs --format json 'Nested words.'", `ses_\w+`},
+		grok:     {"grok --output-format json -p 'Nested words.'", `[0-9a-f-]{36}`},
+		hermes:   {"hermes chat -Q -q 'Nested words.'", `\d{8}_\d{6}_\w+`},
+		agy:      {fmt.Sprintf(`echo '[{"role":"user","content":"Nested words."}]' > ~/.gemini/antigravity-cli/conversations/%s.db; echo %[1]s`, agyID), agyID},
+	}[c]
+	w.model.Use(taking(model.Reply{Shell: nested.command + " </dev/null 2>&1"}))
+	result := w.submit("agent", "Start a copy.").Run().OK()
+	id := regexp.MustCompile(nested.id).FindString(result.Stdout)
+	assert.Assert(w.t, id != "", "%s", result)
+	return id
+}
+
+// opens is a person opening another conversation in the agent's pane.
+func (w *world) opens(c *cli, id string) {
+	pane := w.Session("agent").Pane.ID
+	if c == opencode {
+		w.enter("agent", "/sessions")
+		w.shows(pane, "Theirs")
+		w.Mux.Type(w.World, pane, "Theirs")
+		w.Until("the list narrows", func() bool { return strings.Count(w.Mux.Screen(w.World, pane), "Theirs") > 1 })
+		w.Mux.Type(w.World, pane, "\r")
+		w.shows(pane, "Nested words.")
+		return
+	}
+	w.enter("agent", "/resume "+id)
+	w.Until("the agent follows", func() bool {
+		w.Mam("monitor", "--once").Run()
+		return w.Session("agent").ConversationID == id
+	})
+}
+
+func (w *world) shows(pane, words string) {
+	w.t.Helper()
+	w.Until("the pane shows "+words, func() bool { return strings.Contains(w.Mux.Screen(w.World, pane), words) })
+}
