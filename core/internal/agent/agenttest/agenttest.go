@@ -10,6 +10,7 @@ import (
 	"gotest.tools/v3/assert"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
 )
@@ -113,4 +114,21 @@ func ReadsInPieces(t *testing.T, content string, read func(path string, after ag
 	assert.NilError(t, err)
 	assert.DeepEqual(t, pieces, whole)
 	return whole
+}
+
+// Running is an instance whose process is the test's own.
+func Running(t testing.TB, kind agent.Kind) agent.Instance {
+	t.Helper()
+	self, err := proc.Identify(os.Getpid())
+	assert.NilError(t, err)
+	in := Instance(t, kind)
+	in.Pane.PID, in.Pane.Start = self.PID, self.Start
+	return in
+}
+
+// TitledScreen is a capture whose first line is the terminal's title.
+func TitledScreen(t testing.TB, name string) *mux.Screen {
+	t.Helper()
+	title, styled, _ := strings.Cut(Screen(t, name).Styled, "\n")
+	return &mux.Screen{Title: title, Styled: styled}
 }
