@@ -91,7 +91,8 @@ func TestResumeThatStartsHerdrMakesNoSecondCopy(t *testing.T) {
 func TestRestoredAgentIsNotTakenBackInMidTurn(t *testing.T) {
 	r := newRestart(t)
 	bare := r.comeBack()
-	r.bare.SetJobs(rig.Jobs{script.Chat: "hang"})
+	// The spinner must keep turning: herdr forgets a title from before it detected the agent.
+	r.bare.SetJobs(rig.Jobs{script.Chat: `while sleep 0.3; do printf '\033]2;◐ busy\007\r' >/dev/tty; done`})
 	r.Until("the copy takes input", func() bool { return strings.Contains(r.Mux.Screen(r.World, r.before.Pane.ID), "for shortcuts") })
 	r.Mux.Type(r.World, r.before.Pane.ID, "A person's question.\r")
 	r.Until("herdr sees work", func() bool { return r.Herdr("mam").Snapshot().Panes[0].Status == "working" })
