@@ -65,6 +65,9 @@ func (r *Reset) stop(ctx context.Context, e *entry) error {
 	if e.isOld(a.Row) {
 		e.OldInstance = a.Row.Instance
 	}
+	if err := a.WakeServer(ctx); err != nil {
+		return err
+	}
 	row, err := r.team.StopInstance(ctx, e.Name, e.OldInstance, stopReason)
 	if err != nil {
 		return err

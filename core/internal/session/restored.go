@@ -110,13 +110,20 @@ func (t *Team) followHandOver(ctx context.Context, a *Agent, server mux.Restorer
 	return "", err
 }
 
-// makeWayForResume starts the server first, since that is when it would start a copy of its own.
+// WakeServer starts a server that restores its panes. Until it runs, nothing can keep it from bringing the agent back.
+func (a Agent) WakeServer(ctx context.Context) error {
+	if server, restores := a.Server.(mux.Restorer); restores {
+		return server.Start(ctx, portableEnv())
+	}
+	return nil
+}
+
 func (a Agent) makeWayForResume(ctx context.Context) error {
 	server, restores := a.Server.(mux.Restorer)
 	if !restores {
 		return nil
 	}
-	if err := server.Start(ctx, portableEnv()); err != nil {
+	if err := a.WakeServer(ctx); err != nil {
 		return err
 	}
 	traces, err := server.Traces(ctx)
