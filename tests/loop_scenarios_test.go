@@ -92,12 +92,20 @@ var loopScenarios = []struct {
 		1, "tree_changed", jobKinds{"maker": "implement", "ann": "review review"}},
 }
 
-// RIG_MUX runs the table on another multiplexer.
-func TestLoopScenarios(t *testing.T) {
+func TestLoopScenarios(t *testing.T) { eachLoopScenario(t, bothLoops) }
+
+// The shell loop touches panes only through the same commands. RIG_MUX=herdr runs it there too.
+func TestLoopScenariosOnHerdr(t *testing.T) {
+	eachLoopScenario(t, func(t *testing.T, test func(*testing.T, eitherLoop), _ ...rig.Option) {
+		test(t, eitherLoop{World: onHerdr(t), t: t})
+	})
+}
+
+func eachLoopScenario(t *testing.T, inWorlds func(*testing.T, func(*testing.T, eitherLoop), ...rig.Option)) {
 	t.Parallel()
 	for _, scenario := range loopScenarios {
 		t.Run(scenario.name, func(t *testing.T) {
-			bothLoops(t, func(t *testing.T, w eitherLoop) {
+			inWorlds(t, func(t *testing.T, w eitherLoop) {
 				w.start(scenario.agents)
 				w.loop(strings.Fields(scenario.flags)...).Run().Exits(scenario.exit).Says(scenario.says)
 				assert.DeepEqual(t, w.kinds(), scenario.want)
