@@ -12,11 +12,16 @@ import (
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/version"
+	"multi-agent-mux/core/internal/view"
 	"multi-agent-mux/core/internal/workspace"
 )
 
 // Streams are the standard streams of one run.
-type Streams struct{ In, Out, Err *os.File }
+type Streams struct {
+	In, Out, Err *os.File
+	// screen is set while a live board is on Err.
+	screen *view.Screen
+}
 
 // Run runs mam and returns its exit code.
 func Run(args []string, streams Streams) int {

@@ -32,7 +32,11 @@ func (s Streams) conduct(c *cli.Context, desk *delegation.Desk, mode loop.Mode, 
 	if err != nil {
 		return err
 	}
-	runner, err := s.newRunner(c, desk, mode)
+	live, endLive := s, func() {}
+	if !c.Bool("detach") {
+		live, endLive = s.withLiveView(desk)
+	}
+	runner, err := live.newRunner(c, desk, mode)
 	if err == nil {
 		err = prepare(runner)
 	}
@@ -43,19 +47,22 @@ func (s Streams) conduct(c *cli.Context, desk *delegation.Desk, mode loop.Mode, 
 	}
 	if err != nil && !c.Bool(detachedFlag) {
 		held.Release()
+		endLive()
 		return err
 	}
 	releaseStarter(c)
 	var record loop.Record
 	if err == nil {
 		record, err = runner.Drive(c.Context)
+		runner.Progress.Show(record)
 	}
 	result := resultOf(root, record, err)
 	if saved := statefile.WriteJSON(root.LoopResult(), result); saved != nil {
-		s.notef("warning: `mam loop wait` will not know this result: %v", saved)
+		live.notef("warning: `mam loop wait` will not know this result: %v", saved)
 	}
 	held.Release()
-	s.notify(c.Context, desk.Team, notice{Event: "run_ended", Run: result.Run, Outcome: result.Outcome, Exit: &result.Exit, Cause: result.Cause, Reports: result.Reports})
+	live.notify(c.Context, desk.Team, notice{Event: "run_ended", Run: result.Run, Outcome: result.Outcome, Exit: &result.Exit, Cause: result.Cause, Reports: result.Reports})
+	endLive()
 	if !c.Bool("json") {
 		s.printSubstance(record)
 	}
@@ -94,7 +101,7 @@ func (s Streams) newRunner(c *cli.Context, desk *delegation.Desk, mode loop.Mode
 	root := desk.Team.Root
 	team, err := loopMembers(desk.Team)
 	runner := &loop.Runner{
-		Desk: desk, Team: team, Paths: loopPaths(root, mode), Progress: plainProgress{s}, Verbose: c.Bool("verbose"),
+		Desk: desk, Team: team, Paths: loopPaths(root, mode), Progress: progress{s}, Verbose: c.Bool("verbose"),
 		OpenChanges: func(ctx context.Context, dir string, exclude []string) (loop.Changes, error) {
 			return openChanges(ctx, root, dir, exclude)
 		},
@@ -124,14 +131,4 @@ func loopMembers(team *session.Team) ([]loop.Member, error) {
 		members = append(members, loop.Member{Name: row.Name, Role: string(row.Role), Dir: row.Pane.Cwd, Enrolled: row.Status == registry.Running, Unfit: unfit})
 	}
 	return members, nil
-}
-
-// plainProgress prints a run as lines.
-type plainProgress struct{ Streams }
-
-func (p plainProgress) Notef(format string, args ...any) { p.notef(format, args...) }
-func (plainProgress) Show(loop.Record)                   {}
-
-func (p plainProgress) Confirm(ctx context.Context, question string) error {
-	return p.confirm(ctx, question, "`mam loop --resume`")
 }

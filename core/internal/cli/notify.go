@@ -37,7 +37,7 @@ func (s Streams) notify(ctx context.Context, team *session.Team, event notice) {
 	line, _ := json.Marshal(event)
 	notifier := proc.Shell(command, team.Root.Dir)
 	notifier.Stdin = bytes.NewReader(append(line, '\n'))
-	if err := notifier.Supervise(context.WithoutCancel(ctx), notifyLimit, printableWriter{s.Err}); err != nil {
+	if err := notifier.Supervise(context.WithoutCancel(ctx), notifyLimit, printableWriter{s.notes()}); err != nil {
 		s.notef("warning: MAM_NOTIFY failed: %v", err)
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
-	"golang.org/x/text/width"
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/text"
@@ -27,7 +27,15 @@ func (s Streams) printf(format string, args ...any) {
 
 // notef prints a line of progress, a warning or an error.
 func (s Streams) notef(format string, args ...any) {
-	_, _ = fmt.Fprintln(s.Err, text.Printable(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(s.notes(), text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// notes is Err, or the room above the live board that is on it.
+func (s Streams) notes() io.Writer {
+	if s.screen != nil {
+		return s.screen
+	}
+	return s.Err
 }
 
 // printableWriter passes on a child's output as notef would.
@@ -40,9 +48,14 @@ func (w printableWriter) Write(output []byte) (int, error) {
 }
 
 func (s Streams) printJSON(value any) error {
-	encoder := json.NewEncoder(s.Out)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(s.Out, text.Escaped(encoded.String())) // JSON itself escapes only the first 32 controls
+	return err
 }
 
 // table aligns rows of cells. An empty cell shows as "-".
@@ -56,30 +69,18 @@ func table(rows [][]string) string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], columns(row[i]))
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 		}
 	}
 	var lines []string
 	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-columns(cell)+2))
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
 		}
 		lines = append(lines, strings.TrimRight(line.String(), " "))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// columns is the room that s takes on a terminal.
-func columns(s string) int {
-	total := 0
-	for _, r := range s {
-		total++
-		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-			total++
-		}
-	}
-	return total
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

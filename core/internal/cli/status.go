@@ -55,15 +55,20 @@ func describeAgent(a session.Agent) agentJSON {
 	return described
 }
 
+const noAgentYet = "There is no agent yet. Start a team with `mam up` or `mam create`."
+
 func statusCommand(s Streams) *cli.Command {
 	return &cli.Command{
 		Name: "status", Usage: "show the team, and where the registry and the panes disagree; it changes nothing",
-		Flags:  []cli.Flag{jsonFlag()},
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "watch", Usage: "keep showing the run that is going, or else the team, until Ctrl-C"}, jsonFlag()},
 		Action: s.withDesk(func(c *cli.Context, desk *delegation.Desk) error { return runStatus(c, s, desk) }),
 	}
 }
 
 func runStatus(c *cli.Context, s Streams, desk *delegation.Desk) error {
+	if c.Bool("watch") {
+		return runWatch(c, s, desk)
+	}
 	team, err := teamStatus(c.Context, desk)
 	switch {
 	case team == nil:
@@ -71,7 +76,7 @@ func runStatus(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	case c.Bool("json"):
 		return errors.Join(err, s.printJSON(map[string]any{"sessions": team}))
 	case len(team) == 0:
-		s.printf("There is no agent yet. Start a team with `mam up` or `mam create`.")
+		s.printf(noAgentYet)
 		return err
 	}
 	rows := [][]string{{"NAME", "AGENT", "ROLE", "STATUS", "STATE", "DRIFT", "SERVER", "JOB"}}

@@ -35,7 +35,7 @@ func (r *Runner) Begin(ctx context.Context, options Options, start Start) error 
 		}
 	}
 	r.checkpoint = &checkpoint{Asked: map[string]*asking{}, CreatedJobs: []string{}, Record: Record{
-		Version: RecordVersion, Run: delegation.NewID(), Options: options, Started: time.Now(),
+		Version: RecordVersion, Run: delegation.NewID(), Options: options, Root: r.Desk.Team.Root.Dir, Started: time.Now(),
 		ReviewStatus: map[string]Verdict{}, Step: firstStep(options),
 	}}
 	if err := r.chooseBase(ctx, earlier, start); err != nil {

@@ -130,8 +130,9 @@ func fenceFor(quoted string) string {
 }
 
 // excerpt keeps the checkpoint small. The whole text stays in its job's folder.
-func excerpt(written string) string {
-	const limit = 16 << 10
+func excerpt(written string) string { return shorten(written, 16<<10) }
+
+func shorten(written string, limit int) string {
 	if len(written) <= limit {
 		return written
 	}

@@ -35,6 +35,11 @@ func (r *Runner) fix(ctx context.Context) error {
 		r.remark("The rebuttal of round %d is over the budget, so the objection of %s stands.", r.Iteration, strings.Join(r.Disputed, ", "))
 		r.Disputed = nil
 	}
+	for _, reviewer := range r.standing() {
+		if r.objectionOf(reviewer).Answer = ""; !slices.Contains(r.Disputed, reviewer) {
+			r.objectionOf(reviewer).Answer = excerpt(got.report)
+		}
+	}
 	if len(r.Disputed) == 0 {
 		return r.moveTo(StepSettle)
 	}

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/delegation"
@@ -22,6 +23,17 @@ const (
 	Planned     Outcome = "planned"
 )
 
+// Words is the outcome for people.
+func (o Outcome) Words() string {
+	switch o {
+	case "":
+		return "unfinished"
+	case NeedsPerson:
+		return "needs a person"
+	}
+	return strings.ReplaceAll(string(o), "_", " ")
+}
+
 // RecordVersion is the format of the checkpoint and of run.json.
 const RecordVersion = 1
 
@@ -30,7 +42,9 @@ type Record struct {
 	Version int     `json:"version"`
 	Run     string  `json:"run"`
 	Options Options `json:"options"`
-	Step    Step    `json:"step"`
+	// Root is where the control root was, so that a copy of the repository can tell its own tree from the original.
+	Root string `json:"root,omitempty"`
+	Step Step   `json:"step"`
 	// Iteration is the review round, and 0 before the first.
 	Iteration int       `json:"iteration"`
 	Outcome   Outcome   `json:"outcome,omitempty"`
@@ -90,10 +104,12 @@ const (
 
 // Objection is a rejecting report. Its texts are the first part of what the agents wrote.
 type Objection struct {
-	Round      int        `json:"round"`
-	Reviewer   string     `json:"reviewer"`
-	Text       string     `json:"text"`
-	Exchanges  []Exchange `json:"exchanges,omitempty"`
+	Round     int        `json:"round"`
+	Reviewer  string     `json:"reviewer"`
+	Text      string     `json:"text"`
+	Exchanges []Exchange `json:"exchanges,omitempty"`
+	// Answer is the creator's last report on the objection, if that was no rebuttal of it.
+	Answer     string     `json:"answer,omitempty"`
 	Settlement Settlement `json:"settlement"`
 }
 
@@ -135,6 +151,24 @@ func (r Record) Tokens(agent string) (total int64, counted, uncounted int) {
 		}
 	}
 	return total, counted, uncounted
+}
+
+// Took is the length of a job. One that has not ended counts until now.
+func (j JobRecord) Took(now time.Time) time.Duration {
+	if !j.Ended.IsZero() {
+		now = j.Ended
+	}
+	return max(now.Sub(j.Started), 0)
+}
+
+// Spent adds up the time of an agent's jobs.
+func (r Record) Spent(agent string, now time.Time) (total time.Duration) {
+	for _, job := range r.Jobs {
+		if job.Agent == agent {
+			total += job.Took(now)
+		}
+	}
+	return total
 }
 
 // Agents lists the run's agents, in the order of their work.

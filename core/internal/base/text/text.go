@@ -46,11 +46,28 @@ func Read(from io.Reader, name string, limit int64) (string, error) {
 // Printable drops the control characters that could drive a terminal. Newlines and tabs stay.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if isControl(r) {
 			return -1
 		}
 		return r
 	}, s)
+}
+
+// Escaped spells out, as in JSON, the characters that Printable drops.
+func Escaped(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if isControl(r) {
+			_, _ = fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
 // Line is s as one printable line of at most width characters.
@@ -60,6 +77,14 @@ func Line(s string, width int) string {
 		return string(runes[:width-1]) + "…"
 	}
 	return string(runes)
+}
+
+// Thousands is a count with commas between its groups of digits.
+func Thousands(n int64) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
 }
 
 var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-]+$`)

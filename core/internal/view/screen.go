@@ -1,0 +1,172 @@
+// Package view shows a run or the team on a terminal, as a board that is redrawn below the scrolling lines.
+package view
+
+import (
+	"bytes"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"multi-agent-mux/core/internal/base/text"
+)
+
+const (
+	// gather lets a burst of events make one frame.
+	gather = 30 * time.Millisecond
+	// resizePause outlasts the time for which a terminal that is being dragged reports a size it no longer has.
+	resizePause = 400 * time.Millisecond
+)
+
+// Screen keeps a board at the end of a terminal's output. Between two frames no terminal mode is changed and the
+// cursor rests below the board, so that a process which is suspended or killed leaves nothing to restore.
+type Screen struct {
+	out    *os.File
+	colour bool
+
+	changed chan struct{}
+	asides  chan func()
+	closing chan struct{}
+	closed  chan struct{}
+	// drawn is what the terminal shows. Only run touches it.
+	drawn []string
+
+	// mutex is never held while writing: a terminal that does not read must not hold up the run.
+	mutex   sync.Mutex
+	pending []byte
+	board   func(now time.Time) Board
+}
+
+// Open gives nil unless out is a terminal that can move its cursor.
+func Open(out *os.File) *Screen {
+	if !term.IsTerminal(int(out.Fd())) || os.Getenv("TERM") == "dumb" {
+		return nil
+	}
+	s := &Screen{
+		out: out, colour: os.Getenv("NO_COLOR") == "",
+		changed: make(chan struct{}, 1), asides: make(chan func()), closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	go s.run()
+	return s
+}
+
+// Show replaces the board. It is asked for anew each second, so that its clocks go on.
+func (s *Screen) Show(board func(now time.Time) Board) { s.change(func() { s.board = board }) }
+
+// Write prints whole lines above the board.
+func (s *Screen) Write(lines []byte) (int, error) {
+	s.change(func() { s.pending = append(s.pending, lines...) })
+	return len(lines), nil
+}
+
+// Aside takes the board away while use has the terminal.
+func (s *Screen) Aside(use func() error) error {
+	result := make(chan error)
+	s.asides <- func() { result <- use() }
+	return <-result
+}
+
+// Close leaves the last board standing.
+func (s *Screen) Close() {
+	s.change(func() {
+		if len(s.pending) > 0 && !bytes.HasSuffix(s.pending, []byte("\n")) {
+			s.pending = append(s.pending, '\n')
+		}
+	})
+	close(s.closing)
+	<-s.closed
+}
+
+func (s *Screen) change(apply func()) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	apply()
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Screen) run() {
+	defer close(s.closed)
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT)
+	defer signal.Stop(signals)
+	clock := time.NewTicker(time.Second)
+	defer clock.Stop()
+	for due := (<-chan time.Time)(nil); ; {
+		select {
+		case <-due:
+			due = nil
+			s.draw(true)
+			continue
+		case received := <-signals:
+			if due = time.After(resizePause); received == syscall.SIGCONT {
+				s.drawn = nil // the shell has written below it
+			}
+		case use := <-s.asides:
+			s.draw(false)
+			use()
+		case <-s.closing:
+			s.draw(true)
+			return
+		case <-s.changed:
+		case <-clock.C:
+		}
+		if due == nil {
+			due = time.After(gather)
+		}
+	}
+}
+
+func (s *Screen) draw(withBoard bool) {
+	s.mutex.Lock()
+	whole := bytes.LastIndexByte(s.pending, '\n') + 1
+	notes, board := text.Printable(string(s.pending[:whole])), s.board
+	s.pending = s.pending[whole:]
+	s.mutex.Unlock()
+
+	width, height, err := term.GetSize(int(s.out.Fd()))
+	if err != nil || width == 0 {
+		width, height = 80, 24
+	}
+	var lines []string
+	if s.inBackground() {
+		s.drawn = nil
+	} else if withBoard && board != nil {
+		// The blank line is all that stays behind when someone presses Enter.
+		lines = append([]string{""}, board(time.Now()).Lines(width, height-2, s.colour)...)
+	}
+	if notes == "" && slices.Equal(lines, s.drawn) {
+		return
+	}
+	frame := erase(s.drawn, width) + notes
+	if s.drawn = lines; lines != nil {
+		// A terminal that takes some character for wider than we do must cut the line, not add a row.
+		frame += ansi.ResetModeAutoWrap + strings.Join(lines, "\n") + "\n" + ansi.SetModeAutoWrap
+	}
+	_, _ = s.out.WriteString(frame)
+}
+
+// inBackground is true of a shell's background job, whose terminal is someone else's to draw on.
+func (s *Screen) inBackground() bool {
+	owner, err := unix.IoctlGetInt(int(s.out.Fd()), unix.TIOCGPGRP)
+	return err == nil && owner != unix.Getpgrp()
+}
+
+// erase takes the cursor back over lines, which a terminal that was narrowed has wrapped.
+func erase(lines []string, width int) string {
+	if len(lines) < 2 {
+		return ""
+	}
+	rows := strings.Count(ansi.Hardwrap(strings.Join(lines, "\n"), width, true), "\n")
+	// In two steps: from the top left corner, terminals would save the screen to their history first.
+	return "\r" + ansi.CursorUp(rows) + ansi.EraseScreenBelow + ansi.CursorUp(1) + ansi.EraseEntireLine
+}
