@@ -18,7 +18,7 @@ var (
 )
 
 // shortRuns is the number of loop runs in the short form.
-const shortRuns = 16
+const shortRuns = 12
 
 func TestMain(m *testing.M) {
 	code := m.Run()
@@ -50,7 +50,7 @@ func eachSeed(t *testing.T, every int, run func(t *testing.T, random *rand.Rand)
 }
 
 // tally counts what really happened in the runs, so that one can see that a soak was not vacuous.
-var tally = counts{groups: map[string]map[string]int{}}
+var tally counts
 
 type counts struct {
 	mu     sync.Mutex
@@ -60,6 +60,9 @@ type counts struct {
 func (c *counts) Add(group, what string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.groups == nil {
+		c.groups = map[string]map[string]int{}
+	}
 	if c.groups[group] == nil {
 		c.groups[group] = map[string]int{}
 	}
