@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
 
@@ -131,4 +132,11 @@ func TitledScreen(t testing.TB, name string) *mux.Screen {
 	t.Helper()
 	title, styled, _ := strings.Cut(Screen(t, name).Styled, "\n")
 	return &mux.Screen{Title: title, Styled: styled}
+}
+
+// LaunchedAt dates the instance's process.
+func LaunchedAt(t testing.TB, in agent.Instance, at time.Time) {
+	t.Helper()
+	Append(t, in.LaunchMark())
+	assert.NilError(t, os.Chtimes(in.LaunchMark(), at, at))
 }

@@ -64,7 +64,7 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	if launch.Settings.Trust {
 		command.Env = []string{trustVariable + "=1"}
 	}
-	return command, nil
+	return command, launch.MarkLaunch()
 }
 
 func checkArgs(in agent.Instance) error {

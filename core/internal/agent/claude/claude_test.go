@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
@@ -62,7 +63,7 @@ func TestAClaudeThatCannotSignalIsNeverIdle(t *testing.T) {
 
 	// The status file is now older than the launch, so it is that of an earlier process with this pid.
 	fire(t, in, `"SessionStart","source":"startup"`)
-	agenttest.Append(t, settingsFile(in), "{}")
+	agenttest.LaunchedAt(t, in, time.Unix(1, 0))
 	assert.Equal(t, Kind{}.Inspect(in, nil).State, agent.Starting)
 }
 

@@ -25,8 +25,12 @@ func writeSettings(launch agent.Launch, granted permissions) (args []string, err
 		hooks[name] = []any{object{"hooks": []any{object{"type": "command", "command": text.ShellCommand(launch.HookCommand...)}}}}
 	}
 	var settings any = object{
-		"hooks":       hooks,
-		"permissions": object{"allow": list(granted.allow), "deny": list(granted.deny), "additionalDirectories": list(granted.folders)},
+		"hooks": hooks,
+		"permissions": object{
+			"allow": list(granted.allow), "deny": list(granted.deny), "additionalDirectories": list(granted.folders),
+			// The flag decides the mode. Without this, a user who has a default mode is offered another in a dialog.
+			"defaultMode": "dontAsk",
+		},
 		// One press of the left arrow would hand the conversation to a daemon and leave a launcher in the pane.
 		"disableAgentView":                  true,
 		"skipDangerousModePermissionPrompt": granted.mode == "bypassPermissions",

@@ -93,10 +93,7 @@ func statusFolder(in agent.Instance) string { return filepath.Join(home(in), "se
 
 // ownStatus is the status of the pane's process, or of the nearest claude below a wrapper script. It is zero if there is none.
 func ownStatus(in agent.Instance) status {
-	var launched int64
-	if settings, err := os.Stat(settingsFile(in)); err == nil {
-		launched = settings.ModTime().UnixMilli()
-	}
+	launched := in.Launched().UnixMilli()
 	// A killed claude leaves its file behind, for a later process with the same pid.
 	if own := readStatus(filepath.Join(statusFolder(in), strconv.Itoa(in.Pane.PID)+".json")); own.PID != 0 && own.StartedAt >= launched {
 		return own

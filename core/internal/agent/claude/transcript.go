@@ -93,11 +93,13 @@ func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, kno
 // awaitLastReply gives the transcript a moment to catch up with a turn that the hooks say has ended.
 func awaitLastReply(in agent.Instance, from agent.Cursor) {
 	signals, _, _ := agent.Recorded(in, from)
-	if len(signals) == 0 || signals[len(signals)-1].Type != agent.TurnEnded {
+	if len(signals) < 2 || signals[len(signals)-1].Type != agent.TurnEnded {
 		return
 	}
-	for end := signals[len(signals)-1]; time.Since(end.At) < flushPatience; time.Sleep(2 * time.Millisecond) {
-		if last := lastReply(in, end.Conversation); last.Timestamp.UnixMilli() >= from[timeKey] && last.Message.Stop != "tool_use" {
+	// Background work makes several turns of one job, each with a last reply.
+	began, end := signals[len(signals)-2].At.Truncate(time.Millisecond), signals[len(signals)-1]
+	for ; time.Since(end.At) < flushPatience; time.Sleep(2 * time.Millisecond) {
+		if last := lastReply(in, end.Conversation); !last.Timestamp.Before(began) && last.Message.Stop != "tool_use" {
 			return
 		}
 	}

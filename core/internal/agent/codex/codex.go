@@ -7,10 +7,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/mux"
@@ -48,7 +48,7 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	); err != nil {
 		return agent.Command{}, err
 	}
-	if err := renewSignature(launch.Instance); err != nil {
+	if err := errors.Join(launch.MarkLaunch(), os.MkdirAll(signature(launch.Instance), 0o700)); err != nil {
 		return agent.Command{}, err
 	}
 	command := agent.Command{Argv: []string{launch.Executable(k.Traits())}}
@@ -75,24 +75,8 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 // both in a conversation's first turn, which proves who began it.
 func signatureName(in agent.Instance) string { return "mam-" + in.Instance }
 
-// signature is that folder. It stays empty, and its time is that of the launch.
+// signature is that folder. Its time says nothing: the sandbox makes and removes mount points in it.
 func signature(in agent.Instance) string { return filepath.Join(in.StateDir, signatureName(in)) }
-
-func renewSignature(in agent.Instance) error {
-	if err := os.RemoveAll(signature(in)); err != nil {
-		return err
-	}
-	return os.MkdirAll(signature(in), 0o700)
-}
-
-// modified is zero for a path that does not exist.
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
-}
 
 // quote makes a TOML string, whose escapes are JSON's.
 func quote(s string) string {

@@ -98,7 +98,7 @@ func (Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known
 		if err != nil {
 			return 0, false
 		}
-		known = known || !modified(rollout).IsZero()
+		known = known || !agent.Modified(rollout).IsZero()
 	}
 	return total, known
 }

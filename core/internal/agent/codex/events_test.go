@@ -17,8 +17,8 @@ import (
 func launched(t *testing.T) agent.Instance {
 	in := agenttest.Running(t, Kind{})
 	in.Instance = "i1"
-	assert.NilError(t, renewSignature(in))
-	assert.NilError(t, os.Chtimes(signature(in), time.Time{}, time.Unix(1, 0)))
+	agenttest.LaunchedAt(t, in, time.Unix(1, 0))
+	assert.NilError(t, os.Mkdir(signature(in), 0o700)) // as if a sandboxed command had just touched it
 	return in
 }
 

@@ -63,7 +63,7 @@ func examine(in agent.Instance, pid int) process {
 		if filepath.Base(filepath.Dir(path)) != lockFolder || !agent.IsUUID(id) {
 			continue
 		}
-		held := thread{id: id, lock: path, opened: later(modified(path), modified(signature(in)))}
+		held := thread{id: id, lock: path, opened: later(agent.Modified(path), in.Launched())}
 		if at := slices.IndexFunc(open, func(other string) bool { return rolloutID(other) == id }); at >= 0 {
 			held.rollout, held.header, held.last = open[at], readHeader(open[at]), readLastTurn(open[at])
 		}
@@ -104,7 +104,7 @@ func (p process) isBusy() bool {
 
 // isQuiet is true when no rollout has grown for a while.
 func (p process) isQuiet() bool {
-	return !slices.ContainsFunc(p.rollouts(), func(rollout string) bool { return time.Since(modified(rollout)) < 2*time.Second })
+	return !slices.ContainsFunc(p.rollouts(), func(rollout string) bool { return time.Since(agent.Modified(rollout)) < 2*time.Second })
 }
 
 func (p process) rollouts() []string {
@@ -132,13 +132,13 @@ func (t thread) isShown() bool {
 	if t.header.ID != "" {
 		return !t.header.isSubAgent()
 	}
-	return !modified(filepath.Join(filepath.Dir(t.lock), "..", shownFolder, t.id)).IsZero()
+	return !agent.Modified(filepath.Join(filepath.Dir(t.lock), "..", shownFolder, t.id)).IsZero()
 }
 
 // wasBegunBy wants the agent's signature in the first turn, or a conversation that has had no turn anywhere.
 // Age proves nothing alone: a person may open in the pane what they started elsewhere a moment ago.
 func (t thread) wasBegunBy(in agent.Instance) bool {
-	launched := modified(signature(in))
+	launched := in.Launched()
 	if launched.IsZero() {
 		return false
 	}
@@ -157,7 +157,7 @@ func (t thread) wasBegunBy(in agent.Instance) bool {
 			return !signed && !used
 		})
 	}
-	return signed || !used && !created(t.id).Before(launched.Truncate(time.Millisecond))
+	return signed || !used && !created(t.id).Before(launched)
 }
 
 // created reads the time that a version 7 UUID starts with.

@@ -62,7 +62,7 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	if launch.Settings.Trust {
 		command.Env = []string{trustVariable + "=0"}
 	}
-	return command, markLaunch(launch.Instance)
+	return command, launch.MarkLaunch()
 }
 
 func home(in agent.Instance) string { return in.HomeFolder(homeVariable, ".grok") }

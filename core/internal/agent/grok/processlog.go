@@ -34,11 +34,6 @@ const (
 	rewound  = "shell.cancel.rewind_decision"
 )
 
-// The launch mark dates the process, so that the lines of an earlier one with its pid are not taken for its own.
-func launchMark(in agent.Instance) string { return filepath.Join(in.StateDir, "launched") }
-
-func markLaunch(in agent.Instance) error { return statefile.Write(launchMark(in), nil) }
-
 // process is the grok of one pane.
 type process struct {
 	pid   int
@@ -46,11 +41,10 @@ type process struct {
 }
 
 func processOf(in agent.Instance) (process, bool) {
-	mark, err := os.Stat(launchMark(in))
-	if err != nil {
+	found := process{in.Pane.PID, in.Launched()}
+	if found.since.IsZero() {
 		return process{}, false
 	}
-	found := process{in.Pane.PID, mark.ModTime().Truncate(time.Millisecond)}
 	active := activeSessions(in)
 	lists := func(pid int) bool {
 		return slices.ContainsFunc(active, func(s activeSession) bool { return s.PID == pid })

@@ -1,7 +1,6 @@
 package grok
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -17,8 +16,7 @@ import (
 func recorded(t *testing.T, pid int) agent.Instance {
 	in := agenttest.Instance(t, Kind{})
 	in.Pane.PID = pid
-	assert.NilError(t, markLaunch(in))
-	assert.NilError(t, os.Chtimes(launchMark(in), time.Time{}, time.Unix(1, 0)))
+	agenttest.LaunchedAt(t, in, time.Unix(1, 0))
 	agenttest.Append(t, processLog(in), agenttest.Read(t, "testdata/unified.jsonl"))
 	agenttest.Append(t, home(in)+"/sessions/w/"+first+"/"+updatesFile, agenttest.Read(t, "testdata/turns.jsonl"))
 	agenttest.Append(t, home(in)+"/sessions/w/"+second+"/"+updatesFile, agenttest.Read(t, "testdata/background.jsonl"))
@@ -31,7 +29,7 @@ func TestVisitsAreThoseOfTheOneProcess(t *testing.T) {
 	assert.DeepEqual(t, Kind{}.Visited(recorded(t, 24831)), []agent.Visit{{ID: other}})
 
 	samePID := recorded(t, 14279)
-	assert.NilError(t, os.Chtimes(launchMark(samePID), time.Time{}, time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)))
+	agenttest.LaunchedAt(t, samePID, time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 	assert.Check(t, cmp.Len(Kind{}.Visited(samePID), 0))
 }
 
