@@ -6,6 +6,9 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # Black-box tests mostly wait, so many run at once. They build mam themselves, out of sight of Go's test cache.
 GO_TEST := go test -race -count=1 -parallel 16
 
+# A real agent CLI takes much of a core and up to 1 GB.
+AGENT_WORLDS := 2
+
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 .PHONY: build dist docs test test-bash test-agents soak fuzz lint demo
@@ -30,7 +33,7 @@ test-bash:
 test-agents:
 	@tests/need.sh tmux lsof cc npm
 	tests/agents/install.sh
-	go test -race -count=1 -timeout 40m -tags agents ./tests/agents/...
+	go test -race -count=1 -timeout 40m -parallel $(AGENT_WORLDS) -tags agents ./tests/agents/...
 
 RUNS := 1000
 SEED := 1

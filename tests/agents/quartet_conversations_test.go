@@ -70,7 +70,10 @@ func (w *world) opens(c *cli, id string) {
 		w.enter("agent", "/sessions")
 		w.shows(pane, "Theirs")
 		w.Mux.Type(w.World, pane, "Theirs")
-		w.Until("the list narrows", func() bool { return strings.Count(w.Mux.Screen(w.World, pane), "Theirs") > 1 })
+		w.Until("the list narrows", func() bool { // the side bar goes on showing one of the other titles
+			screen := w.Mux.Screen(w.World, pane)
+			return strings.Count(screen, "Theirs") > 1 && strings.Count(screen, "Scripted") <= 1
+		})
 		w.Mux.Type(w.World, pane, "\r")
 		w.shows(pane, "Nested words.")
 		return

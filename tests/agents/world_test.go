@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -38,22 +37,24 @@ func register(c cli) *cli {
 // world is a rig's world with a model and the CLIs that talk to it.
 type world struct {
 	*rig.World
-	t     *testing.T
+	t     testing.TB
 	model *model.Server
 }
 
-// slots bounds the worlds that run at once: each CLI takes some 200 MB and much of a core.
-var slots = make(chan struct{}, max(2, runtime.NumCPU()))
-
-// newWorld makes its test a parallel one. The model starts out doing every job at once, without any work.
+// newWorld makes its test a parallel one.
 func newWorld(t *testing.T, used []*cli, options ...rig.Option) *world {
 	t.Helper()
 	t.Parallel()
-	slots <- struct{}{}
-	t.Cleanup(func() { <-slots })
+	return buildWorld(t, used, options...)
+}
+
+// buildWorld has a model that starts out doing every job at once, without any work.
+func buildWorld(t testing.TB, used []*cli, options ...rig.Option) *world {
+	t.Helper()
 	w := &world{t: t, model: model.Start(t, working(func(job) work { return work{} })), World: rig.New(t, options...)}
 	t.Cleanup(w.describe)
 	w.AddTools("node")
+	w.Setenv("MAM_BLOCKED_WAIT_S", "20") // nobody answers a dialog here, so an unforeseen one fails its test by name
 	for _, c := range used {
 		c.setUp(w)
 	}
