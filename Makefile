@@ -11,7 +11,7 @@ AGENT_WORLDS := 2
 
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist docs test test-bash test-agents soak fuzz lint demo
+.PHONY: build dist docs test test-bash test-agents soak fuzz lint demo bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/mam ./core/cmd/mam
@@ -65,3 +65,7 @@ $(GOLANGCI):
 demo:
 	@tests/need.sh tmux lsof
 	@go run ./tests/demo
+
+bench:
+	@tests/need.sh tmux lsof
+	@go run ./tests/bench $(MEASURES)
