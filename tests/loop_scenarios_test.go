@@ -54,6 +54,10 @@ var loopScenarios = []struct {
 		0, "approved in round 1", jobKinds{"maker": "implement fix", "ann": "review adjudicate"}},
 	{"rebuttal sustained on an edited tree", "", cast{"maker": {"fix": "echo more >>work.txt; " + rebutsAnn}, "ann": {"review#1": "reject", "adjudicate": sustains}},
 		0, "approved in round 2", jobKinds{"maker": "implement fix", "ann": "review adjudicate review"}},
+	{"rebuttal sustained on an edit that is then undone", "--max-rebut 2 --max-loop 2", cast{
+		"maker": {"fix#1": "echo mended >patch.txt; answer '[REBUT: ann]' '[REBUT: bob]'", "fix#2": "rm patch.txt; answer '[REBUT: bob]'"},
+		"ann":   {"review": "reject", "adjudicate": "test -e patch.txt && " + sustains}, "bob": {"review#1": "reject", "adjudicate#2": sustains}},
+		1, "not approved by ann", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate review", "bob": "review adjudicate adjudicate review"}},
 	{"rebuttal overruled", "", cast{"maker": {"fix#1": rebutsAnn}, "ann": {"review#1": "reject"}},
 		0, "approved in round 2", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate review"}},
 	{"arbitrated for the creator", "", cast{"maker": {"fix": rebutsAnn}, "ann": {"review": "reject"}, "boss": {"arbitrate": "answer '[ARBITRATION: CREATOR]'"}},

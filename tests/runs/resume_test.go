@@ -115,6 +115,15 @@ func TestEditWhileStoppedVoidsAPass(t *testing.T) {
 	assert.Assert(t, cmp.Contains(w.file(w.rev, 2, "changes.diff"), "sneaked.txt"))
 }
 
+func TestEditAfterTheLastRoundsPassUsesNoRound(t *testing.T) {
+	w := newTeam(t, nil, rig.Jobs{"review": "reject"})
+	easy := w.Create(rig.Spec{Name: "easy"})
+	w.loop("--max-loop", "1").Run().Exits(1)
+	w.Write("mended.txt", "x")
+	assert.Equal(t, w.ends(w.resume("--reviewer", "easy", "--json").Run(), 0, "approved").Rounds, 1)
+	w.kinds(easy, "review review")
+}
+
 func TestResumeRefusals(t *testing.T) {
 	w := newTeam(t, nil, rig.Jobs{"review": "reject"})
 	w.resume().Run().Exits(1).Says("no run to resume")

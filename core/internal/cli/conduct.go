@@ -40,6 +40,9 @@ func (s Streams) conduct(c *cli.Context, desk *delegation.Desk, mode loop.Mode, 
 	if err == nil {
 		err = prepare(runner)
 	}
+	if err == nil {
+		err = root.DropLoopResult()
+	}
 	if err == nil && c.Bool("detach") {
 		if err = detach(c, s, root, held, runner.Run); err == nil {
 			return nil // the lock is the child's now

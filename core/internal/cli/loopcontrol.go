@@ -55,6 +55,9 @@ func runLoopWait(c *cli.Context, s Streams, root workspace.Root) error {
 	} else if err != nil {
 		return err
 	}
+	if result.Side {
+		return fmt.Errorf("the last run, %s, was no loop but a review or a discussion; `mam report` shows it", result.Run)
+	}
 	if result.Outcome == loop.Approved {
 		repo, err := openChanges(c.Context, root, result.Dir, result.Exclude)
 		if err != nil {

@@ -19,6 +19,8 @@ type runResult struct {
 	Exit      int    `json:"exit"`
 	Cause     string `json:"cause"`
 	Resumable bool   `json:"resumable"`
+	// Side marks a review or a discussion, whose success says nothing about a loop.
+	Side bool `json:"side,omitempty"`
 	// Tree, Dir and Exclude let a later wait check that an approval still holds.
 	Tree    string   `json:"tree"`
 	Dir     string   `json:"dir"`
@@ -29,6 +31,7 @@ func resultOf(root workspace.Root, record loop.Record, err error) runResult {
 	result := runResult{
 		Version: resultVersion, runJSON: runJSON{record.Run, record.Outcome, record.Iteration, filepath.Join(root.Reports(), record.Run)},
 		Exit: exitCode(err), Cause: record.Cause, Resumable: err != nil && record.Options.Mode == loop.Full,
+		Side: record.Options.Mode == loop.ReviewOnly || record.Options.Mode == loop.PlanOnly,
 		Tree: record.Tree, Dir: record.Options.Dir, Exclude: record.Options.Exclude,
 	}
 	if err != nil {

@@ -2,11 +2,12 @@ package delegation
 
 import (
 	"context"
-	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/mux"
 )
 
@@ -58,14 +59,18 @@ func (w *waiter) press(ctx context.Context, job Job) (*obstacle, error) {
 }
 
 // redeem sends the line of an agent without signals, if its submitter was killed just before the paste.
+// A submitter that lives holds the keyboard until it has recorded the paste.
 func (w *waiter) redeem(ctx context.Context, job Job) error {
 	keyboard, err := w.lockKeyboard(ctx, job.Session)
 	if err != nil {
 		return err
 	}
 	defer keyboard.Release()
+	if w.wasSent(job) {
+		return nil
+	}
 	screen, err := w.agent.Server.Read(ctx, w.agent.MuxPane())
-	if current, _ := w.Load(job.ID); err != nil || !current.Open() || w.wasSent(job) {
+	if current, _ := w.Load(job.ID); err != nil || !current.Open() {
 		return err
 	}
 	if _, unwritten := w.draft(job.ID); unwritten != nil && !w.logged(job.ID, eventProgress) && !strings.Contains(squash(screen.Text()), job.ID) {
@@ -78,6 +83,6 @@ func (w *waiter) redeem(ctx context.Context, job Job) error {
 }
 
 func (s Store) wasSent(job Job) bool {
-	_, err := os.Stat(s.path(job.ID, evidenceFile))
-	return err == nil
+	kept, _ := statefile.ReadLog[agent.Event](s.path(job.ID, evidenceFile))
+	return slices.ContainsFunc(kept, func(e agent.Event) bool { return e.Type == sent })
 }

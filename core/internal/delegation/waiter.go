@@ -21,6 +21,8 @@ type waiter struct {
 	unconfirmed                int
 	pressed, pasted, idleSince time.Time
 	followed                   bool
+	// offered is set once this process has tried to send the line, which a full disk may leave no record of.
+	offered bool
 
 	obstacle      obstacle
 	obstacleSince time.Time
@@ -50,13 +52,15 @@ func (w *waiter) act(ctx context.Context, job Job, decided decision) (*obstacle,
 	case job.Status == Pending && job.Submitter.PID != os.Getpid():
 		return nil, nil
 	case job.Status == Pending || decided.remind:
+		w.offered = true
 		inTheWay, err := w.deliver(ctx, job)
 		if inTheWay != nil && inTheWay.queued {
 			w.waker.Watch(w.index())
 		}
 		return inTheWay, err
 	case w.agent.Kind.Traits().Silent:
-		if time.Since(job.Started) > screenInterval && !w.wasSent(job) && !job.Submitter.Alive() {
+		if !w.offered && time.Since(job.Started) > screenInterval {
+			w.offered = true
 			return nil, w.redeem(ctx, job)
 		}
 	case !w.confirmed():

@@ -80,6 +80,9 @@ func (r *Runner) adoptable(ctx context.Context, asked *asking) (bool, error) {
 		r.Jobs = slices.DeleteFunc(r.Jobs, func(record JobRecord) bool { return record.ID == asked.Job })
 		return false, nil
 	}
+	if job.Status == delegation.Pending { // its runner has ended, though in a sandbox that cannot be seen
+		job, err = r.Desk.Cancel(ctx, job.ID)
+	}
 	r.recordJob(job)
 	return job.Status == delegation.Running || job.Status == delegation.Completed, err
 }

@@ -34,6 +34,8 @@ type checkpoint struct {
 	// Disputed lists the reviewers of the current exchange, and Appealed those whose ruling awaits the arbiter.
 	Disputed []string `json:"disputed,omitempty"`
 	Appealed []string `json:"appealed,omitempty"`
+	// Edited is set once a fix of this round has changed the tree: a ruling may then be about another tree than Tree.
+	Edited bool `json:"edited,omitempty"`
 }
 
 func loadCheckpoint(path string) (*checkpoint, error) {

@@ -138,12 +138,12 @@ func (r *Runner) settle(ctx context.Context) error {
 		return err
 	}
 	disputed, standing, unchanged := r.Disputed, r.standing(), tree == r.Tree
-	r.Disputed = nil
+	r.Disputed, r.Edited = nil, r.Edited || !unchanged
 	lost := slices.ContainsFunc(disputed, func(name string) bool { return slices.Contains(standing, name) })
 	switch {
 	case lost || len(disputed) > 0 && unchanged && len(standing) > 0:
 		return r.moveTo(StepFix)
-	case !unchanged:
+	case !unchanged || r.Edited && len(standing) == 0:
 		return r.moveTo(StepVerify)
 	case len(standing) == 0:
 		return r.moveTo(StepDecide)

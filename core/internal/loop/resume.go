@@ -65,5 +65,6 @@ func (r *Runner) adopt(ctx context.Context, before Options) error {
 		return err
 	}
 	r.remark("The tree or its verify command changed while the run was stopped, so it is checked anew.")
+	r.RoundOpen = r.RoundOpen || r.Step == StepDecide && len(r.standing()) == 0 // a void approval uses no round
 	return errors.Join(r.cancelAsked(ctx), r.moveTo(StepVerify))
 }

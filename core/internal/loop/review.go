@@ -27,7 +27,7 @@ func (r *Runner) openRound(ctx context.Context, tree string) error {
 	}
 	r.Tree, r.Changes, r.Head = tree, summary, head
 	if !r.RoundOpen {
-		r.Iteration, r.RoundOpen, r.RoundRebuts = r.Iteration+1, true, 0
+		r.Iteration, r.RoundOpen, r.RoundRebuts, r.Edited = r.Iteration+1, true, 0, false
 		for i := range r.Objections {
 			if r.Objections[i].Settlement == Stands {
 				r.Objections[i].Settlement = Answered

@@ -124,13 +124,28 @@ func (r Root) writeMarker(holder string, pid int) error {
 		return nil // the wrapper wrote it before exec
 	}
 	r.removeFreeze(os.Getenv(FreezeVariable))
-	if holder == HolderLoop {
-		// If this run is killed, the last one's result must not pass for its own.
-		if err := os.Remove(r.LoopResult()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := r.dropResultBeforeAKill(); err != nil {
+		return err
 	}
 	return statefile.WriteJSON(r.marker(), Holder{markerVersion, holder, id, time.Now()})
+}
+
+// dropResultBeforeAKill keeps an earlier run's result from passing for that of a killed one, which has left its marker.
+// The caller has the lock.
+func (r Root) dropResultBeforeAKill() error {
+	killed := r.readMarker()
+	if result, err := os.Stat(r.LoopResult()); err == nil && killed.Name == HolderLoop && result.ModTime().Before(killed.Started) {
+		return r.DropLoopResult()
+	}
+	return nil
+}
+
+// DropLoopResult is for a run that has begun. One that is refused leaves the last result.
+func (r Root) DropLoopResult() error {
+	if err := os.Remove(r.LoopResult()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // readMarker needs no error: the lock is the truth, and the marker only names its holder.
@@ -166,8 +181,9 @@ func (r Root) RefuseDuringReset() error {
 // AwaitLoopEnd returns once the loop lock is free, or with lock.ErrHeld after patience.
 func (r Root) AwaitLoopEnd(ctx context.Context, patience time.Duration) error {
 	free, err := lock.Acquire(ctx, r.loopLockFile(), lock.Shared, patience)
-	if err == nil {
-		free.Release()
+	if err != nil {
+		return err
 	}
-	return err
+	defer free.Release()
+	return r.dropResultBeforeAKill()
 }

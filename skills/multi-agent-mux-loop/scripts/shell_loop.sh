@@ -228,13 +228,14 @@ dispute() {
 
 # Returns when there is a new tree to review, or no objection is left to the old one.
 fix() {
-  round_rebuttals=0 lost=''
+  round_rebuttals=0 lost='' edited=''
   while :; do
     ask fix fix "$creator"
     answer=$(find_report "$creator" fix)
     dispute
-    [ -z "$lost" ] || continue
     tree=$(snapshot take)
+    [ "$tree" = "$reviewed" ] || edited=1 # even if it is undone: a ruling may be about the edit
+    [ -z "$lost" ] || continue
     [ "$tree" = "$reviewed" ] && [ -n "$standing" ] || return 0
     [ -n "$disputed" ] || conclude stalled 1 "the objections of$standing stand, and $creator changed nothing"
   done
@@ -283,7 +284,7 @@ shell_loop() {
   find "$work/briefs" -name '*.id' -exec cat {} + >"$work/jobs" # those of a killed run
   choose_base
   cancel_jobs
-  rm -rf "$work/briefs" "$work/reports" "$work/finished"
+  rm -rf "$work/briefs" "$work/reports" "$work/finished" "$MAM_REAL_ROOT/.mam/loop-result.json"
   mkdir "$work/briefs" "$work/reports"
   trap end_run EXIT
 
@@ -294,7 +295,7 @@ shell_loop() {
   done
   ask implement implement "$creator"
   answer=$(find_report "$creator" implement)
-  until [ -n "$reviewed" ] && [ "$tree" = "$reviewed" ] && [ -z "$standing" ]; do
+  until [ -n "$reviewed" ] && [ -z "$edited" ] && [ -z "$standing" ]; do
     round=$((round + 1))
     review
     [ -n "$standing" ] || break
