@@ -10,12 +10,14 @@ linters:
     presets: [std-error-handling]
   settings:
     depguard:
-      # Imports point down the list: cli, loop, reset, delegation, session, agent, mux, registry, changes, workspace, install, base.
+      # Imports point down the list: cli, doctor, teamfile, loop, reset, delegation, session, agent, mux, registry, changes, workspace, install, base.
       rules:
         base:
           files: ["**/core/internal/base/**"]
           deny:
             - &cli {pkg: multi-agent-mux/core/internal/cli, desc: .golangci.yml has the order of imports}
+            - &doctor {pkg: multi-agent-mux/core/internal/doctor, desc: .golangci.yml has the order of imports}
+            - &teamfile {pkg: multi-agent-mux/core/internal/teamfile, desc: .golangci.yml has the order of imports}
             - &loop {pkg: multi-agent-mux/core/internal/loop, desc: .golangci.yml has the order of imports}
             - &reset {pkg: multi-agent-mux/core/internal/reset, desc: .golangci.yml has the order of imports}
             - &delegation {pkg: multi-agent-mux/core/internal/delegation, desc: .golangci.yml has the order of imports}
@@ -28,35 +30,41 @@ linters:
             - &install {pkg: multi-agent-mux/core/internal/install, desc: .golangci.yml has the order of imports}
         install:
           files: ["**/core/internal/install/**"]
-          deny: [*cli, *loop, *reset, *delegation, *session, *agent, *mux, *registry, *changes, *workspace]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation, *session, *agent, *mux, *registry, *changes, *workspace]
         workspace:
           files: ["**/core/internal/workspace/**"]
-          deny: [*cli, *loop, *reset, *delegation, *session, *agent, *mux, *registry, *changes]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation, *session, *agent, *mux, *registry, *changes]
         changes:
           files: ["**/core/internal/changes/**"]
-          deny: [*cli, *loop, *reset, *delegation, *session, *agent, *mux, *registry]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation, *session, *agent, *mux, *registry]
         registry:
           files: ["**/core/internal/registry/**"]
-          deny: [*cli, *loop, *reset, *delegation, *session, *agent, *mux]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation, *session, *agent, *mux]
         mux:
           files: ["**/core/internal/mux/**"]
-          deny: [*cli, *loop, *reset, *delegation, *session, *agent]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation, *session, *agent]
         agent:
           files: ["**/core/internal/agent/**"]
-          deny: [*cli, *loop, *reset, *delegation, *session]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation, *session]
         session:
           files: ["**/core/internal/session/**"]
-          deny: [*cli, *loop, *reset, *delegation]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset, *delegation]
         delegation:
           files: ["**/core/internal/delegation/**"]
-          deny: [*cli, *loop, *reset]
+          deny: [*cli, *doctor, *teamfile, *loop, *reset]
         reset:
           files: ["**/core/internal/reset/**"]
-          deny: [*cli, *loop]
+          deny: [*cli, *doctor, *teamfile, *loop]
         # The loop declares the interfaces that it needs, and imports no sibling but delegation.
         loop:
           files: ["**/core/internal/loop/**"]
-          deny: [*cli, *reset, *session, *agent, *mux, *registry, *changes, *workspace, *install]
+          deny: [*cli, *doctor, *teamfile, *reset, *session, *agent, *mux, *registry, *changes, *workspace, *install]
+        teamfile:
+          files: ["**/core/internal/teamfile/**"]
+          deny: [*cli, *doctor]
+        doctor:
+          files: ["**/core/internal/doctor/**"]
+          deny: [*cli]
 
 formatters:
   enable: [gofmt]

@@ -69,6 +69,8 @@ type Traits struct {
 	Silent bool
 	// AnswersByMessage marks a kind that can neither write a report nor run `mam job` when it is read-only.
 	AnswersByMessage bool
+	// ReadsWithoutShell marks a kind that, read-only, has no shell, or begins to ask about commands once one is allowed.
+	ReadsWithoutShell bool
 	// EnterDelay is how long the CLI takes Enter after a paste for a newline.
 	EnterDelay time.Duration
 	// ExitLine, typed into an empty input box, ends the CLI. Without one it gets SIGTERM.

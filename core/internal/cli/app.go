@@ -40,6 +40,8 @@ func Run(args []string, streams Streams) int {
 
 func commands(s Streams) []*cli.Command {
 	return []*cli.Command{
+		upCommand(s),
+		downCommand(s),
 		loopCommand(s),
 		reviewCommand(s),
 		createCommand(s),
@@ -61,6 +63,7 @@ func commands(s Streams) []*cli.Command {
 		hookCommand(s),
 		lockCommand(),
 		settingCommand(s),
+		shellDefaultsCommand(s),
 	}
 }
 

@@ -121,11 +121,17 @@ func createAgent(ctx context.Context, desk *delegation.Desk, wish registry.Row, 
 	if err != nil || !onboard {
 		return a, err
 	}
-	if err = desk.Onboard(ctx, &a); err != nil && !a.Alive() {
-		exited := fmt.Errorf("%s exited while it was being onboarded%s", a.Name, a.LastWords(ctx))
-		return a, errors.Join(exited, team.Discard(ctx, a))
-	}
+	err = onboardAgent(ctx, desk, &a)
 	return a, err
+}
+
+func onboardAgent(ctx context.Context, desk *delegation.Desk, a *session.Agent) error {
+	err := desk.Onboard(ctx, a)
+	if err != nil && !a.Alive() {
+		exited := fmt.Errorf("%s exited while it was being onboarded%s", a.Name, a.LastWords(ctx))
+		return errors.Join(exited, desk.Team.Discard(ctx, *a))
+	}
+	return err
 }
 
 // planInWorktree plans a row, in its worktree if it wishes for one. undo removes a worktree that this call made.

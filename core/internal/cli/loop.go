@@ -57,14 +57,12 @@ func runLoop(c *cli.Context, s Streams, desk *delegation.Desk) error {
 		if c.Bool("resume") {
 			return runner.Resume(c.Context, func(options *loop.Options) error { return amendOptions(c, runner, options) }, c.String("note"))
 		}
-		options := loop.DefaultOptions()
-		options.Creator, options.Planner = c.String("creator"), c.String("planner")
-		options.Plan, options.ApprovePlan = c.Bool("plan") || c.Bool("approve-plan"), c.Bool("approve-plan")
-		var err error
-		if options.Task, err = promptFrom(c, "task", "task-file"); err != nil {
+		options, err := newOptions(c, runner, desk.Team.Root)
+		if err != nil {
 			return err
 		}
-		if err := applyRunFlags(c, runner, &options); err != nil {
+		options.Plan, options.ApprovePlan = c.Bool("plan") || c.Bool("approve-plan"), c.Bool("approve-plan")
+		if options.Task, err = promptFrom(c, "task", "task-file"); err != nil {
 			return err
 		}
 		return runner.Begin(c.Context, options, loop.Start{Fresh: c.Bool("fresh"), Note: c.String("note")})

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"multi-agent-mux/core/internal/install"
+	"multi-agent-mux/core/internal/teamfile"
 	"multi-agent-mux/core/internal/workspace"
 )
 
@@ -47,6 +48,9 @@ func runRemove(c *cli.Context, s Streams, root workspace.Root) error {
 			return err
 		}
 		result, err := install.Remove(c.Context, root.Dir, c.Bool("purge-state"))
+		if err == nil && c.Bool("purge-state") {
+			err = teamfile.Forget(root)
+		}
 		if err != nil {
 			return err
 		}

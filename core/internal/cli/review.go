@@ -21,16 +21,16 @@ func reviewCommand(s Streams) *cli.Command {
 }
 
 func runReview(c *cli.Context, s Streams, desk *delegation.Desk) error {
-	return s.conduct(c, desk, loop.ReviewOnly, func(runner *loop.Runner) (err error) {
-		options := loop.DefaultOptions()
+	return s.conduct(c, desk, loop.ReviewOnly, func(runner *loop.Runner) error {
+		options, err := newOptions(c, runner, desk.Team.Root)
+		if err != nil {
+			return err
+		}
 		options.Mode, options.Task, options.Dir = loop.ReviewOnly, ownWorkTask, reviewedDir(desk.Team.Root)
 		if c.IsSet("task") || c.IsSet("task-file") {
 			if options.Task, err = promptFrom(c, "task", "task-file"); err != nil {
 				return err
 			}
-		}
-		if err := applyRunFlags(c, runner, &options); err != nil {
-			return err
 		}
 		options.MaxLoop = 1
 		return runner.Begin(c.Context, options, loop.Start{Fresh: true, Base: c.String("base")})

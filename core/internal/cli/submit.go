@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -151,13 +152,19 @@ func submitDetached(c *cli.Context, s Streams, desk *delegation.Desk, request de
 
 // submitToPair runs the loop, or its planning phase alone, with the job's agent and one other.
 func submitToPair(c *cli.Context, s Streams, desk *delegation.Desk, request delegation.Request) error {
-	options := loop.DefaultOptions()
-	options.Task, options.Timeout, options.IdleTimeout, options.Parent = request.Text, request.Timeout, request.IdleTimeout, request.Parent
+	options, err := teamOptions(desk.Team.Root)
+	if err != nil {
+		return err
+	}
+	options.Task, options.Reviewers, options.IdleTimeout, options.Parent = request.Text, nil, request.IdleTimeout, request.Parent
+	if c.IsSet("timeout") {
+		options.Timeout = request.Timeout
+	}
 	switch other := withoutMux(c.String("reviewer-session")); {
 	case other == "" || c.String("type") != "loop" && c.String("type") != "discuss":
 		return usagef(c, "--type is direct, loop or discuss, and --reviewer-session goes with the last two")
 	case c.String("type") == "loop":
-		options.Creator, options.Reviewers, options.Verify = request.Session, []string{other}, c.String("validate")
+		options.Creator, options.Reviewers, options.Verify = request.Session, []string{other}, cmp.Or(c.String("validate"), options.Verify)
 	case c.Bool("detach") || c.IsSet("validate"):
 		return usagef(c, "--type discuss takes neither --detach nor --validate")
 	default:

@@ -40,6 +40,14 @@ const (
 	Full      Permissions = "full"
 )
 
+// DefaultPermissions let only a creator write.
+func (r Role) DefaultPermissions() Permissions {
+	if r == Creator {
+		return Workspace
+	}
+	return ReadOnly
+}
+
 // Row is one resident agent.
 type Row struct {
 	Name   string `yaml:"name"`

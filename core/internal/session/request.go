@@ -41,7 +41,7 @@ func (t *Team) Plan(wish registry.Row) (registry.Row, error) {
 	row.Name = cmp.Or(wish.Name, slug+"-"+string(row.Role)+"-"+row.Agent)
 	row.Label = cmp.Or(wish.Label, slug)
 	row.Instance = cmp.Or(wish.Instance, agent.NewUUID())
-	if err := checkName(row.Name); err != nil {
+	if err := CheckName(row.Name); err != nil {
 		return row, err
 	}
 	if err := planSettings(&row, kind); err != nil {
@@ -52,12 +52,7 @@ func (t *Team) Plan(wish registry.Row) (registry.Row, error) {
 
 func planSettings(row *registry.Row, kind agent.Kind) error {
 	settings := &row.Settings
-	if settings.Permissions == "" {
-		settings.Permissions = registry.ReadOnly
-		if row.Role == registry.Creator {
-			settings.Permissions = registry.Workspace
-		}
-	}
+	settings.Permissions = cmp.Or(settings.Permissions, row.Role.DefaultPermissions())
 	switch {
 	case !slices.Contains([]registry.Permissions{registry.ReadOnly, registry.Workspace, registry.Full}, settings.Permissions):
 		return fault.Usage.Errorf("unknown permissions %q; choose read-only, workspace or full", settings.Permissions)
@@ -97,7 +92,8 @@ func unfitForName(r rune) bool {
 	return unicode.IsSpace(r) || !unicode.IsGraphic(r) || strings.ContainsRune(`,:/\[]`, r)
 }
 
-func checkName(name string) error {
+// CheckName refuses a name that no agent can have.
+func CheckName(name string) error {
 	if strings.ContainsFunc(name, unfitForName) || strings.HasPrefix(name, "-") || utf8.RuneCountInString(name) > maxNameLength {
 		return fault.Usage.Errorf(`the name %q cannot be used; give up to %d characters with no space, none of ,:/\[] and no leading -`, name, maxNameLength)
 	}

@@ -70,6 +70,14 @@ read_count() {
   printf -v "$1" %s "$4"
 }
 
+# Reads the options again, after those of .mam.yaml. mam refuses a file that asks for more than the shell loop has.
+read_team_file() {
+  local defaults flags
+  defaults=$(mam_run shell-loop-defaults) || exit
+  { read -r -a flags; read -r team_reviewers || team_reviewers=''; } <<<"$defaults"
+  read_options ${flags[@]+"${flags[@]}"} "$@"
+}
+
 # Copies the skills and the brief overrides, so that a creator who edits them cannot change this run.
 freeze() {
   local parts=("$MAM_SKILLS_DIR/lib.sh" "$MAM_SKILLS_DIR"/multi-agent-mux-*) tmp=${TMPDIR:-/tmp}
@@ -126,7 +134,10 @@ main() {
   go_loop=$(mam_setting MAM_LOOP_PY)
   case $go_loop in
     '' | 1) ;;
-    0) [ -z "$go_flags" ] || mam_die 1 "the shell loop (MAM_LOOP_PY=0) does not have$go_flags; leave that out, or set MAM_LOOP_PY=1" ;;
+    0)
+      [ -z "$go_flags" ] || mam_die 1 "the shell loop (MAM_LOOP_PY=0) does not have$go_flags; leave that out, or set MAM_LOOP_PY=1"
+      read_team_file "$@"
+      ;;
     *) mam_die 1 "$(printf 'MAM_LOOP_PY is %q; set it to 1 for the Go loop, or 0 for the shell loop' "$go_loop")" ;;
   esac
 

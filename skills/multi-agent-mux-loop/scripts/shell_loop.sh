@@ -40,7 +40,10 @@ check_team() {
   [ -n "$planner" ] || [ -z "$plan" ] || planner=$(only planner)
   reviewers=${reviewers//,/ }
   [ -z "$all_reviewers" ] || reviewers="$reviewers $(running reviewer "$reviewers")"
-  [ -n "${reviewers// /}" ] || reviewers=$(running reviewer "$creator $planner")
+  if [ -z "${reviewers// /}" ]; then
+    reviewers=$(running reviewer "$creator $planner")
+    for name in $team_reviewers; do listed "$name" "$creator $planner $reviewers" || reviewers="$reviewers $name"; done
+  fi
   [ -n "$reviewers" ] || mam_die 6 "no reviewer is running; start the team with \`mam up\`"
   if [ -z "$planner" ] && name=$(only planner 2>/dev/null) && ! listed "$name" "$creator $reviewers"; then planner=$name; fi
   for name in "$creator" ${planner:+"$planner"} $reviewers; do

@@ -24,7 +24,7 @@ const (
 // Traits are those of the tested version.
 func (Kind) Traits() agent.Traits {
 	return agent.Traits{
-		Name: "grok", Executable: "grok", Vendor: "xAI", TestedVersion: "1.0.41",
+		Name: "grok", Executable: "grok", Vendor: "xAI", ReadsWithoutShell: true, TestedVersion: "1.0.41",
 		HomeVariables:    []string{homeVariable},
 		NestingVariables: []string{"GROK_SESSION_ID", "GROK_AGENT", trustVariable},
 		AnswersByMessage: true,

@@ -22,7 +22,7 @@ type Kind struct{ relay.Signals }
 // Traits are those of the tested version.
 func (Kind) Traits() agent.Traits {
 	return agent.Traits{
-		Name: "hermes", Executable: "hermes", Vendor: "Nous Research", TestedVersion: "0.19.0",
+		Name: "hermes", Executable: "hermes", Vendor: "Nous Research", ReadsWithoutShell: true, TestedVersion: "0.19.0",
 		HomeVariables:    []string{"HERMES_HOME"},
 		NestingVariables: []string{"HERMES_SESSION_ID", "HERMES_INTERACTIVE", "HERMES_YOLO_MODE", pluginsVariable},
 		AnswersByMessage: true,

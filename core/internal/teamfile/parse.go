@@ -1,0 +1,124 @@
+package teamfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"multi-agent-mux/core/internal/agent/kinds"
+	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/registry"
+	"multi-agent-mux/core/internal/session"
+)
+
+// parse refuses a file with all of its mistakes at once. Relative folders start from dir.
+func parse(content, dir string) (file File, err error) {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	if err = decoder.Decode(&document); err == nil {
+		err = decoder.Decode(&second)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return file, fmt.Errorf("%s, %s; indent with spaces, and put a value that holds any of *:#[{ in quotes", Name, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	r := &reader{lines: strings.Split(content, "\n"), dir: dir}
+	if len(second.Content) > 0 && !isEmpty(second.Content[0]) {
+		r.refuse(&second, "a second document begins here; remove the --- line")
+	}
+	version := new(formatVersion)
+	for _, top := range document.Content {
+		r.mapping("the file", top, []field{
+			{"version", r.count(&version, 1)},
+			{"agents", r.list(func(_ string, node *yaml.Node) { file.Agents = append(file.Agents, r.member(node, file)) })},
+			{"loop", func(key string, node *yaml.Node) { r.mapping(key, node, r.loopFields(&file.Loop)) }},
+		})
+	}
+	return file, cmp.Or(statefile.CheckVersion(Name, *version, formatVersion), errors.Join(r.mistakes...))
+}
+
+func (r *reader) loopFields(loop *Loop) []field {
+	return []field{
+		{"verify", r.text(&loop.Verify)},
+		{"exclude", r.texts(&loop.Exclude)},
+		{"plan_talk", r.count(&loop.PlanTalk, 0)},
+		{"max_loop", r.count(&loop.MaxLoop, 1)},
+		{"max_rebut", r.count(&loop.MaxRebut, 0)},
+		{"max_rebut_total", r.count(&loop.MaxRebutTotal, 0)},
+		{"max_tokens", r.count(&loop.MaxTokens, 0)},
+		{"timeout", r.span(&loop.Timeout, 1)},
+		{"wait_limit", r.span(&loop.WaitLimit, 0)},
+	}
+}
+
+// member reads an agent that comes after those of earlier.
+func (r *reader) member(node *yaml.Node, earlier File) (m Member) {
+	mistakes := len(r.mistakes)
+	at := r.mapping("an agent", node, []field{
+		{"name", r.text(&m.Name)},
+		{"kind", r.kind(&m.Kind)},
+		{"role", choice(r, &m.Role, registry.Roles...)},
+		{"model", r.text(&m.Model)},
+		{"permissions", choice(r, &m.Permissions, registry.ReadOnly, registry.Workspace, registry.Full)},
+		{"allow", r.texts(&m.Allow)},
+		{"writable", r.folders(&m.Writable)},
+		{"command", r.text(&m.Command)},
+		{"args", r.list(func(key string, node *yaml.Node) { m.Args = append(m.Args, r.scalar(key, node)) })},
+		{"worktree", r.text(&m.Worktree)},
+		{"setup", r.text(&m.Setup)},
+	})
+	if len(r.mistakes) > mistakes {
+		return m // what is missing now is only an echo of those
+	}
+	m.Name = cmp.Or(m.Name, defaultName(m.Role, m.Kind))
+	m.Permissions = cmp.Or(m.Permissions, m.Role.DefaultPermissions())
+	kind, _ := kinds.Named(m.Kind)
+	switch unfit := session.CheckName(m.Name); {
+	case m.Kind == "":
+		r.refuse(node, "this agent has no kind; add `kind:` with one of %s", strings.Join(kinds.Names(), ", "))
+	case m.Role == "":
+		r.refuse(node, "this agent has no role; add `role:` with planner, creator or reviewer")
+	case unfit != nil:
+		r.refuse(at["name"], "%v", unfit)
+	case slices.ContainsFunc(earlier.Agents, func(other Member) bool { return other.Name == m.Name }):
+		r.refuse(cmp.Or(at["name"], node), "an earlier agent is named %s too; give each its own `name:`", m.Name)
+	case kind.Traits().Executable == "" && m.Command == "":
+		r.refuse(node, "a %s agent needs `command:`, the command line that starts it", m.Kind)
+	case m.Setup != "" && m.Worktree == "":
+		r.refuse(at["setup"], "setup prepares a worktree, and this agent has none; add `worktree: BRANCH`")
+	case m.Setup != "" && m.Setup != cmp.Or(earlier.Setup(m.Worktree), m.Setup):
+		r.refuse(at["setup"], "an earlier agent gives the worktree %s another setup; keep one", m.Worktree)
+	}
+	return m
+}
+
+func (r *reader) kind(into *string) read {
+	return func(key string, node *yaml.Node) {
+		if kind, err := kinds.Named(node.Value); err == nil {
+			*into = kind.Traits().Name
+		} else {
+			choice(r, into, kinds.Names()...)(key, node)
+		}
+	}
+}
+
+func (r *reader) folders(into *[]string) read {
+	return r.list(func(key string, node *yaml.Node) {
+		var folder string
+		r.text(&folder)(key, node)
+		if rest, atHome := strings.CutPrefix(folder+"/", "~/"); atHome {
+			folder = filepath.Join(os.Getenv("HOME"), rest)
+		} else if strings.Contains(folder, "$") || strings.HasPrefix(folder, "~") {
+			r.refuse(node, "no shell reads %s, so it would be taken as it is written; give a path, or start it with ~/", folder)
+		} else if !filepath.IsAbs(folder) {
+			folder = filepath.Join(r.dir, folder)
+		}
+		*into = append(*into, filepath.Clean(folder))
+	})
+}

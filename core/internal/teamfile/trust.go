@@ -1,0 +1,92 @@
+package teamfile
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/workspace"
+)
+
+const recordVersion = 1
+
+// record is the file as the user last agreed to it.
+type record struct {
+	Version int    `json:"version"`
+	Root    string `json:"root"`
+	Team    File   `json:"team"`
+}
+
+// recordPath lies outside the repository: no clone brings a record along, and an agent that is kept to its
+// workspace cannot write one.
+func recordPath(root workspace.Root) string {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		state = filepath.Join("/", os.Getenv("HOME"), ".local", "state")
+	}
+	return filepath.Join(state, "multi-agent-mux", "trust", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(root.Dir))))
+}
+
+// agreed is nil where the user has trusted no file yet.
+func agreed(root workspace.Root) (*File, error) {
+	var stored record
+	if err := statefile.ReadJSON(recordPath(root), recordVersion, &stored); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &stored.Team, nil
+}
+
+// Terms is what the user has to agree to before file is acted on. It is empty if they have.
+func Terms(root workspace.Root, file File) (string, error) {
+	before, err := agreed(root)
+	switch {
+	case err != nil || before != nil && reflect.DeepEqual(*before, file):
+		return "", err
+	case before == nil:
+		return Name + " grants this:\n\n" + compare(file, file), nil
+	}
+	return Name + " has changed since you trusted it (+ new, - gone):\n\n" + compare(*before, file), nil
+}
+
+// Trust records that the user agrees to file.
+func Trust(root workspace.Root, file File) error {
+	path := recordPath(root)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("cannot record the trust: %w; set XDG_STATE_HOME to a writable folder outside the repository", err)
+	}
+	return statefile.WriteJSON(path, record{recordVersion, root.Dir, file})
+}
+
+// Forget undoes Trust.
+func Forget(root workspace.Root) error { return os.RemoveAll(recordPath(root)) }
+
+// Trusted is the file if it is as the user agreed to it, and empty where there is none. Any other is refused, and so
+// is the loss of a trusted one: ignoring it would drop its verify command.
+func Trusted(root workspace.Root) (File, error) {
+	before, err := agreed(root)
+	if err != nil {
+		return File{}, err
+	}
+	file, err := Load(root)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && before == nil:
+		return File{}, nil
+	case missing:
+		return File{}, fault.Unconfirmed.Errorf("the %s that you trusted is gone; restore it, have `mam up` write another, or delete %s to go on without one", Name, recordPath(root))
+	case err != nil:
+		return File{}, err
+	case before == nil:
+		return File{}, fault.Unconfirmed.Errorf("%s is not trusted yet; `mam up` shows what it grants, and asks", Name)
+	case !reflect.DeepEqual(*before, file):
+		return File{}, fault.Unconfirmed.Errorf("%s has changed since you trusted it; `mam up` shows the change, and asks", Name)
+	}
+	return file, nil
+}

@@ -1,0 +1,2 @@
+// Package team tests the team file and the commands around it: up, down and doctor.
+package team
