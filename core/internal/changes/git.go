@@ -19,10 +19,22 @@ type git struct {
 	settings []string
 }
 
-// inherited are the variables that would send git to another repository, as they do inside a hook, or change its output.
-var inherited = []string{
+// locating are the variables that send git to one repository from whatever folder, as they do inside a hook.
+var locating = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+}
+
+// LeaveCallersRepository keeps those variables from all that this process starts. With them, a test suite that
+// makes a scratch repository would write to the user's.
+func LeaveCallersRepository() {
+	for _, name := range locating {
+		_ = os.Unsetenv(name)
+	}
+}
+
+// distorting are the variables that change git's output.
+var distorting = []string{
 	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_ATTR_SOURCE",
 	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
@@ -30,7 +42,7 @@ var inherited = []string{
 func gitIn(dir string) git {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(inherited, name)
+		return slices.Contains(locating, name) || slices.Contains(distorting, name)
 	})
 	return git{dir: dir, env: append(env, "LC_ALL=C", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0")}
 }

@@ -12,6 +12,7 @@ import (
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/version"
+	"multi-agent-mux/core/internal/changes"
 	"multi-agent-mux/core/internal/view"
 	"multi-agent-mux/core/internal/workspace"
 )
@@ -25,6 +26,7 @@ type Streams struct {
 
 // Run runs mam and returns its exit code.
 func Run(args []string, streams Streams) int {
+	changes.LeaveCallersRepository()
 	ctx := cancelOnSignal()
 	fromRunLoop := os.Getenv(workspace.FreezeVariable) != "" && len(args) > 1 && args[1] == "loop"
 	err := newApp(streams).RunContext(ctx, args)
