@@ -53,7 +53,11 @@ func runMonitor(c *cli.Context, s Streams, desk *delegation.Desk) error {
 			return err
 		}
 		reported = fmt.Sprint(found)
-		if err := waker.Wait(c.Context, monitorPoll); err != nil {
+		pause := monitorPoll
+		if timeout > 0 {
+			pause = min(pause, timeout-time.Since(began))
+		}
+		if err := waker.Wait(c.Context, pause); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -116,15 +115,11 @@ func (r *Row) normalise() error {
 	if !slices.Contains([]Status{Running, Stopped, Terminated}, r.Status) {
 		return fmt.Errorf("has the status %q, not running, stopped or terminated", r.Status)
 	}
-	if server, named := r.Unknown[r.Mux+"_server"].(string); named {
-		r.Server = cmp.Or(r.Server, server)
-	}
+	r.Server = cmp.Or(r.Server, r.Unknown[r.Mux+"_server"].text())
 	// The older key goes once it is read, or it would bring the ID back after a purge.
-	for _, key := range slices.Sorted(maps.Keys(r.Unknown)) {
-		if id, set := r.Unknown[key].(string); set && (key == r.Agent+"_session_id_own" || key == r.Agent+"_conversation_id_own") {
-			r.ConversationID = cmp.Or(r.ConversationID, id)
-			delete(r.Unknown, key)
-		}
+	for _, key := range []string{r.Agent + "_conversation_id_own", r.Agent + "_session_id_own"} {
+		r.ConversationID = cmp.Or(r.ConversationID, r.Unknown[key].text())
+		delete(r.Unknown, key)
 	}
 	return nil
 }

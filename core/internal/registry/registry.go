@@ -30,8 +30,8 @@ type Registry struct {
 	Version  int   `yaml:"version"`
 	Sessions []Row `yaml:"sessions"`
 	// Orchestrators are the conversations of directing agents: never adopted, never purged.
-	Orchestrators []string       `yaml:"orchestrator_uuids"`
-	Unknown       map[string]any `yaml:",inline"`
+	Orchestrators []string `yaml:"orchestrator_uuids"`
+	Unknown       Unknown  `yaml:",inline"`
 }
 
 // Load reads the registry. Only a missing file is an empty team.
@@ -99,19 +99,22 @@ func listed(ids []string, id string) bool {
 	return id != "" && slices.ContainsFunc(ids, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), id) })
 }
 
+// ErrNoAgent is in Get's error.
+var ErrNoAgent = errors.New("no agent is named")
+
 // Get is Find with an error that lists the names there are.
 func (r *Registry) Get(name string) (Row, error) {
 	if row := r.Find(name); row != nil {
 		return *row, nil
 	}
 	if len(r.Sessions) == 0 {
-		return Row{}, fmt.Errorf("no agent is named %q, and there is none yet; start a team with `mam up` or `mam create`", name)
+		return Row{}, fmt.Errorf("%w %q, and there is none yet; start a team with `mam up` or `mam create`", ErrNoAgent, name)
 	}
 	var names []string
 	for _, row := range r.Sessions {
 		names = append(names, row.Name)
 	}
-	return Row{}, fmt.Errorf("no agent is named %q; `mam status` lists %s", name, text.Line(strings.Join(names, ", "), 300))
+	return Row{}, fmt.Errorf("%w %q; `mam status` lists %s", ErrNoAgent, name, text.Line(strings.Join(names, ", "), 300))
 }
 
 // Put adds the row, or replaces its namesake.

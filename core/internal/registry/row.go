@@ -70,18 +70,18 @@ type Row struct {
 	Pane     Pane     `yaml:"pane"`
 	Settings Settings `yaml:"settings"`
 	// StopReason says why the row is not running.
-	StopReason string         `yaml:"stop_reason,omitempty"`
-	Unknown    map[string]any `yaml:",inline"`
+	StopReason string  `yaml:"stop_reason,omitempty"`
+	Unknown    Unknown `yaml:",inline"`
 }
 
 // Pane is where an agent runs. Mark and Start tell the pane and the process from later ones with the same numbers.
 type Pane struct {
-	ID      string         `yaml:"id"`
-	PID     int            `yaml:"pid"`
-	Cwd     string         `yaml:"cwd"`
-	Mark    string         `yaml:"mark,omitempty"`
-	Start   string         `yaml:"start,omitempty"`
-	Unknown map[string]any `yaml:",inline"`
+	ID      string  `yaml:"id"`
+	PID     int     `yaml:"pid"`
+	Cwd     string  `yaml:"cwd"`
+	Mark    string  `yaml:"mark,omitempty"`
+	Start   string  `yaml:"start,omitempty"`
+	Unknown Unknown `yaml:",inline"`
 }
 
 // Settings is how an agent was launched. Resume and reset launch it the same way.
@@ -96,7 +96,7 @@ type Settings struct {
 	Worktree    string      `yaml:"worktree,omitempty" json:"worktree,omitempty"`
 	// Home holds HOME and the variables that move the CLI's files, as they were at launch. Empty means unset.
 	Home    map[string]string `yaml:"home,omitempty" json:"home,omitempty"`
-	Unknown map[string]any    `yaml:",inline" json:"-"`
+	Unknown Unknown           `yaml:",inline" json:"-"`
 }
 
 // Process is the agent's process.

@@ -88,7 +88,11 @@ func (r *Reset) checkTarget(ctx context.Context, e *entry, stage Stage) error {
 	if len(missing) > 0 {
 		return fmt.Errorf("%s has no %s; complete it in %s", e.Name, strings.Join(missing, " and no "), source)
 	}
-	if _, err := r.team.Plan(e.wish()); err != nil {
+	row, err := r.team.Plan(e.wish())
+	if err == nil {
+		err = r.team.CheckExecutable(row)
+	}
+	if err != nil {
 		return fmt.Errorf("%s could not be created again as %s has it: %w", e.Name, source, err)
 	}
 	if stage == ToPurge {

@@ -3,6 +3,7 @@ package reset
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"multi-agent-mux/core/internal/registry"
 )
@@ -78,7 +79,7 @@ func (r *Reset) exclusion(row registry.Row, rows *registry.Registry) string {
 
 func (r *Reset) outOfScope(row registry.Row, rows *registry.Registry) string {
 	switch {
-	case rows.IsOrchestrator(row.ConversationID):
+	case rows.IsOrchestrator(row.ConversationID) || slices.ContainsFunc(row.Earlier, rows.IsOrchestrator):
 		return "its conversation is in orchestrator_uuids"
 	case row.Settings.Worktree != "":
 		return "it works in the worktree of " + row.Settings.Worktree

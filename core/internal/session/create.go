@@ -38,6 +38,7 @@ func (t *Team) Create(ctx context.Context, row registry.Row) (Agent, error) {
 	}
 	if replaced != nil {
 		a.Unknown, a.Pane.Unknown, a.Settings.Unknown = replaced.Unknown, replaced.Pane.Unknown, replaced.Settings.Unknown
+		a.Borrowed = replaced.Borrowed // they stay safe from the purge of whichever agent began them
 	}
 	if err = t.launch(ctx, &a, false); err == nil {
 		err = t.AwaitReady(ctx, a)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
@@ -26,9 +25,9 @@ func (t *Team) launch(ctx context.Context, a *Agent, resume bool) error {
 	if err != nil {
 		return err
 	}
-	path, err := findExecutable(command.Argv[0], a.Pane.Cwd)
+	path, err := a.findExecutable(command.Argv[0])
 	if err != nil {
-		return fmt.Errorf("cannot start %s: %w; install it, or name it with --command", a.Name, err)
+		return err
 	}
 	for _, warning := range command.Warnings {
 		t.Notef("note: %s: %s", a.Name, warning)
@@ -80,9 +79,22 @@ func (t *Team) command(ctx context.Context, a Agent, binary string, env []string
 	})
 }
 
-func findExecutable(name, dir string) (string, error) {
-	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
+// CheckExecutable refuses a planned row whose CLI is not installed. It cannot judge a shell command line.
+func (t *Team) CheckExecutable(row registry.Row) error {
+	a, err := t.Bind(row)
+	if err == nil && a.Kind.Traits().Executable != "" {
+		_, err = a.findExecutable(a.Executable(a.Kind.Traits()))
 	}
-	return exec.LookPath(name)
+	return err
+}
+
+func (a Agent) findExecutable(name string) (string, error) {
+	if strings.Contains(name, "/") {
+		name = a.Abs(name)
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("cannot start %s: %w; install it, or name it with --command", a.Name, err)
+	}
+	return path, nil
 }

@@ -57,6 +57,9 @@ func (t *Team) purge(ctx context.Context, a *Agent) error {
 	for _, id := range kept {
 		t.Notef("note: %s: conversation %s stays, because a person opened it in a pane", a.Name, id)
 	}
+	if len(doomed)+len(kept) == 0 && a.Status != registry.Terminated {
+		t.Notef("note: %s has no recorded conversation, so nothing was deleted", a.Name)
+	}
 	_ = os.RemoveAll(a.StateDir)
 	return t.save(ctx, a, func(_ *registry.Registry, row *registry.Row) {
 		row.Status, row.ConversationID, row.Earlier, row.Used = registry.Terminated, "", nil, ""
@@ -69,7 +72,15 @@ func (t *Team) purgeable(a Agent) (doomed, kept []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	kept = slices.Clone(a.Borrowed)
+	// What a person has opened in another pane counts before anything has recorded it.
+	for i, row := range rows.Sessions {
+		if other, err := t.Bind(row); err == nil && row.Name != a.Name {
+			rows.Sessions[i] = other.Followed(rows)
+		}
+	}
+	if a.Borrows(a.ConversationID) {
+		kept = []string{a.ConversationID}
+	}
 	for _, id := range a.OwnConversations() {
 		if obstacle := a.obstacleToPurge(id, rows); obstacle != "" {
 			return nil, nil, fmt.Errorf("nothing was purged: the ID %q of %s %s; correct the row in %s", id, a.Name, obstacle, t.Root.Registry())

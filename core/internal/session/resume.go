@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/registry"
@@ -41,7 +42,7 @@ func (t *Team) Resume(ctx context.Context, name string) (resumed Agent, how Resu
 
 func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 	if a.Alive() {
-		return AlreadyRunning, t.Follow(ctx, a, false)
+		return AlreadyRunning, errors.Join(t.finishStarting(ctx, *a), t.Follow(ctx, a, false))
 	}
 	if a.Status == registry.Terminated {
 		return "", fmt.Errorf("%s was purged, so there is nothing to resume; start it again with `mam create`", a.Name)
@@ -73,6 +74,17 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 		return how, errors.Join(err, t.undoResume(context.WithoutCancel(ctx), a))
 	}
 	return how, errors.Join(err, t.Follow(ctx, a, false))
+}
+
+// finishStarting keeps an agent that has not got past its start, as at a login, from passing for resumed.
+func (t *Team) finishStarting(ctx context.Context, a Agent) error {
+	if len(a.visits()) > 0 {
+		return nil
+	}
+	if status, _, _ := a.Look(ctx); status.State != agent.Starting && status.State != agent.Blocked {
+		return nil
+	}
+	return t.AwaitReady(ctx, a)
 }
 
 // undoResume is no stop: the row must keep its ID, whatever the CLI opened in its place.

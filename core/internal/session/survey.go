@@ -120,8 +120,11 @@ func (t *Team) Mend(ctx context.Context, sighting Sighting) (done string, err er
 		done = fmt.Sprintf("conversation_id: %q -> %q", sighting.ConversationID, a.ConversationID)
 		return err
 	})
-	if errors.Is(err, lock.ErrHeld) {
+	switch {
+	case errors.Is(err, lock.ErrHeld) || errors.Is(err, registry.ErrNoAgent): // a create that fails takes its row away
 		return "", nil
+	case err != nil:
+		return "", err
 	}
-	return done, err
+	return done, nil
 }
