@@ -1,8 +1,6 @@
 package lifecycle
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,30 +10,6 @@ import (
 	"multi-agent-mux/tests/rig"
 	"multi-agent-mux/tests/rig/script"
 )
-
-// resident creates a scripted claude whose conversation is on disk.
-func resident(w *rig.World, name string, flags ...string) *rig.Agent {
-	w.T.Helper()
-	return w.Create(rig.Spec{Name: name, Kind: "claude", Role: "creator", Onboard: true, Flags: flags})
-}
-
-func resetTeam(w *rig.World) *rig.Command { return w.Wrapper("reset.sh", "--yes") }
-
-func storedConversations(w *rig.World) []string { return slices.Sorted(maps.Keys(w.Transcripts())) }
-
-// wantRenewed wants the agent to run once, onboarded, in a conversation that is on disk, and the old one gone.
-func wantRenewed(t *testing.T, w *rig.World, a *rig.Agent, old string) {
-	t.Helper()
-	now, jobs := a.Status(), a.Jobs()
-	assert.Equal(t, now.Status+" "+now.State+now.Drift, "running idle", a.Name)
-	assert.DeepEqual(t, a.Live(), []int{now.Pane.PID})
-	assert.Assert(t, now.ConversationID != "" && now.ConversationID != old, a.Name)
-	assert.Equal(t, jobs[len(jobs)-1].Kind+" "+jobs[len(jobs)-1].Status, "onboard completed")
-	assert.Equal(t, w.Transcripts()[old], "")
-	if a.Kind == "claude" {
-		assert.Assert(t, cmp.Contains(w.Read(w.Transcripts()[now.ConversationID]), jobs[len(jobs)-1].ID))
-	}
-}
 
 func TestResetRenewsEveryConversationAndKeepsEverySetting(t *testing.T) {
 	t.Parallel()
@@ -82,12 +56,18 @@ func TestResetLeavesOutWhatIsNotItsToReset(t *testing.T) {
 	target := resident(w, "target")
 	target.EditRow(func(row rig.Fields) { row["pane"].(rig.Fields)["cwd"] = w.Bin + "/linked-root" })
 	director, stopped := resident(w, "director"), resident(w, "paused")
-	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{strings.ToUpper(director.ID())} })
+	cleared := resident(w, "cleared-director")
+	directed := cleared.ID()
+	moveOn(w, cleared, "/clear")
+	w.Mam("monitor", "--once").Run().OK()
+	w.EditRegistry(func(registry rig.Fields) {
+		registry["orchestrator_uuids"] = []string{strings.ToUpper(director.ID()), directed}
+	})
 	stopped.Stop().Run().OK()
 	purged := w.Create(rig.Spec{Name: "purged"})
 	purged.Purge().Run().OK()
 	reasons := map[*rig.Agent]string{
-		director: "orchestrator_uuids", stopped: "stopped", purged: "terminated",
+		director: "orchestrator_uuids", cleared: "orchestrator_uuids", stopped: "stopped", purged: "terminated",
 		resident(w, "brancher", "--worktree", "side"): "worktree", resident(w, "below", "--workspace", "sub"): "not in the control root",
 	}
 

@@ -1,0 +1,147 @@
+package lifecycle
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"gotest.tools/v3/assert"
+	"gotest.tools/v3/assert/cmp"
+
+	"multi-agent-mux/tests/rig"
+)
+
+func TestPurgeAsksFirst(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := resident(w, "maker")
+	a.Becomes("idle")
+	wantUnchanged(t, w, func() {
+		a.Stop("--purge-conversation").Input("y\n").Run().Exits(3).Says("--yes")
+		a.Stop("--purge-conversation", "--yes", "--conversation-id", personsID).Run().Exits(2)
+		for _, answer := range []string{"\n", "n\n", "yes please\n", "\x04"} {
+			asking, press := a.Stop("--purge-conversation").StartAtKeyboard()
+			asking.Prints("[y/N]")
+			press(answer)
+			asking.Wait().Exits(3)
+		}
+	})
+	assert.Assert(t, cmp.Len(a.Live(), 1))
+
+	// The answer is for the agent that was named in the question.
+	asking, press := a.Stop("--purge-conversation").StartAtKeyboard()
+	asking.Prints("[y/N]")
+	a.Purge().Run().OK()
+	a.Create().Run().OK()
+	press("y\n")
+	asking.Wait().Exits(6).Says("created anew")
+	assert.DeepEqual(t, storedConversations(w), []string{a.ID()})
+
+	asking, press = w.Wrapper("stop_session.sh", "--session", "maker", "--purge-conversation").StartAtKeyboard()
+	press("Y\n")
+	asking.Wait().OK().Says("maker is terminated")
+	assert.Assert(t, len(a.Live())+len(w.Transcripts()) == 0)
+	a.Purge().Run().OK()
+	a.Resume().Run().Exits(1).Says("was purged", "mam create")
+}
+
+func TestPurgeTakesSideFilesAndHistoryLinesFromTheHomeOfTheLaunch(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := w.Agent(rig.Spec{Name: "maker", Kind: "claude", Onboard: true})
+	a.Create().With("CLAUDE_CONFIG_DIR=" + w.Home + "/.claude").Run().OK()
+	id, home := a.ID(), w.Home+"/.claude/"
+	line := func(id string) string { return fmt.Sprintf(`{"display":"see %s","sessionId":%q}`+"\n", a.ID(), id) }
+	theirs := line(personsID) + "not JSON\r\n"
+	w.Write(home+"history.jsonl", line(id)+theirs+line(id))
+	for _, owner := range []string{id, personsID} {
+		w.Write(home+"file-history/"+owner+"/1", "a file as it was")
+	}
+	elsewhere := w.Tmp + "/projects/p/" + id + ".jsonl"
+	w.Write(elsewhere, "a copy in another home")
+
+	a.Purge().With("CLAUDE_CONFIG_DIR=" + w.Tmp).Run().OK()
+
+	assert.Equal(t, w.Read(home+"history.jsonl"), theirs)
+	assert.Assert(t, len(w.Transcripts()) == 0 && !w.Exists(home+"file-history/"+id))
+	assert.Assert(t, w.Exists(home+"file-history/"+personsID) && w.Exists(elsewhere))
+}
+
+func TestConversationThatNeverReachedDiskPurges(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := w.Create(rig.Spec{Name: "rev", Kind: "claude"})
+	assert.Assert(t, cmp.Len(w.Transcripts(), 0))
+	var purged rig.Session
+	a.Stop("--purge-conversation", "--yes", "--json").Run().OK().JSON(&purged)
+	assert.Equal(t, purged.Status+purged.ConversationID, "terminated")
+}
+
+func TestPurgeOfAConversationInUseNamesItsHoldersAndDeletesNothing(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := resident(w, "maker")
+	first := a.ID()
+	second := moveOn(w, a, "/clear")
+	a.Stop().Run().OK()
+	refused := func(holder *rig.Process, id, commandLine string) {
+		t.Helper()
+		wantUnchanged(t, w, func() {
+			a.Purge().Run().Exits(4).Says(fmt.Sprintf("pid %d: ", holder.PID), commandLine, "ps axww | grep "+id)
+		})
+		assert.Assert(t, holder.Running())
+		end(holder)
+	}
+	refused(w.HoldOpen(w.Transcripts()[second]), second, "tail -n 1 -f "+w.Transcripts()[second])
+	// This one has no file open.
+	refused(outsider(w, "--resume", first), first, "scripted-agent --resume "+first)
+
+	lsof, err := os.Readlink(w.Bin + "/lsof")
+	assert.NilError(t, err)
+	assert.NilError(t, os.Remove(w.Bin+"/lsof"))
+	wantUnchanged(t, w, func() { a.Purge().Run().Exits(1).Says("install lsof") })
+	w.Link("lsof", lsof)
+
+	mention := w.Command("sh", "-c", "sleep 3600; : "+first).Start()
+	stored := contents(w)
+	a.Purge().Run().OK()
+	wantGone(t, w, stored, first, second)
+	assert.Assert(t, mention.Running())
+}
+
+func TestHostileIDInTheRegistryDeletesNothing(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	storePersonsConversation(w)
+	a, neighbour := resident(w, "maker"), resident(w, "neighbour")
+	own, recorded := a.ID(), neighbour.ID()
+	unrecorded := moveOn(w, neighbour, "/clear")
+	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{" " + personsID} })
+	causes := map[string]string{recorded: "belongs to neighbour", unrecorded: "belongs to neighbour", personsID: "orchestrator_uuids"}
+	for _, id := range []string{"../..", "*", ".", "/", "--all", " ", own[:8] + "*", own + "/..", own + "\n", "????????-????-????-????-????????????"} {
+		causes[id] = "is not a claude conversation ID"
+	}
+	for _, status := range []string{"running", "stopped"} {
+		for id, cause := range causes {
+			a.EditRow(func(row rig.Fields) { row["conversation_id"] = id })
+			wantUnchanged(t, w, func() { a.Purge().Run().Exits(6).Says(cause, rig.RegistryFile) })
+		}
+		a.EditRow(func(row rig.Fields) { row["conversation_id"], row["earlier_conversation_ids"] = own, []string{"*"} })
+		wantUnchanged(t, w, func() { a.Purge().Run().Exits(6) })
+		if status == "running" {
+			wantUnchanged(t, w, func() { resetTeam(w).Run().Exits(6).Says(`"*"`) })
+		}
+		a.EditRow(func(row rig.Fields) { delete(row, "earlier_conversation_ids") })
+		assert.Equal(t, a.Status().Status, status)
+		a.Stop().Run().OK()
+	}
+	a.EditRow(func(row rig.Fields) { row["conversation_id"] = "--all" })
+	a.Resume().Run().Exits(1).Says("is not a claude conversation ID")
+
+	// The name and the instance are text from the registry too.
+	a.EditRow(func(row rig.Fields) { row["name"], row["instance"], row["conversation_id"] = "../..", "../..", "" })
+	stored, files := contents(w), len(w.Fingerprint())
+	w.Mam("stop", "--session", "../..", "--purge-conversation", "--yes").Run().OK().Says("nothing was deleted")
+	wantGone(t, w, stored)
+	assert.Equal(t, len(w.Fingerprint()), files)
+}
