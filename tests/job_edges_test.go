@@ -78,6 +78,14 @@ func TestDeathAfterDoneKeepsTheReport(t *testing.T) {
 	a.Becomes("dead")
 }
 
+func TestAgentKilledBeforeItsFirstTurnWasStoredComesBack(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := w.Create(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"*": `rm -r "$HOME/.claude/projects"; die`}})
+	a.Submit("Work.").Run().Exits(1).Says("agent_exited")
+	a.Resume().Run().OK().Says("started anew")
+}
+
 func TestStopCancelsOpenJobs(t *testing.T) {
 	t.Parallel()
 	w, a := signallingWorld(t, "report draft; signal began; hang")

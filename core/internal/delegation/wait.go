@@ -127,7 +127,7 @@ func (w *waiter) linger(ctx context.Context, job Job) Job {
 			break
 		}
 	}
-	_ = w.Team.Follow(ctx, &w.agent, w.confirmed()) // stop and monitor do it again
+	_ = w.Team.Follow(ctx, &w.agent, w.confirmed() && job.Status == Completed) // stop and monitor do it again
 	tokens, known := w.agent.Kind.Tokens(w.agent.Instance, job.Deliveries[0], w.agent.Kind.Now(w.agent.Instance))
 	if known && !w.superseded {
 		job.Tokens = &tokens

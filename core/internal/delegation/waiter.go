@@ -24,6 +24,9 @@ type waiter struct {
 	// offered is set once this process has tried to send the line, which a full disk may leave no record of.
 	offered bool
 
+	diskTried   time.Time
+	diskTrouble *obstacle
+
 	obstacle      obstacle
 	obstacleSince time.Time
 	announced     bool
@@ -44,7 +47,7 @@ func (w *waiter) step(ctx context.Context, job Job) (Job, error) {
 	} else if err != nil && !errors.Is(err, errStale) {
 		return job, err
 	}
-	return job, w.note(job, *cmp.Or(inTheWay, &obstacle{}))
+	return job, w.note(job, *cmp.Or(w.diskObstacle(job), inTheWay, &obstacle{}))
 }
 
 func (w *waiter) act(ctx context.Context, job Job, decided decision) (*obstacle, error) {
@@ -73,7 +76,7 @@ func (w *waiter) act(ctx context.Context, job Job, decided decision) (*obstacle,
 		return &w.obstacle, nil
 	case !w.followed:
 		w.followed = true
-		return nil, w.Team.Follow(ctx, &w.agent, true)
+		return nil, w.Team.Follow(ctx, &w.agent, false) // a CLI may signal a prompt before it has stored it
 	case w.status.State == agent.Blocked:
 		return &obstacle{cause: cmp.Or(w.status.Dialog, "a question"), needsPerson: true}, nil
 	}
