@@ -12,7 +12,7 @@ mam_die() {
 
 # Going there and back spares a subshell, unless there is no way back.
 mam_find_skills_dir() {
-  local back=$PWD dir=${BASH_SOURCE[0]%lib.sh}. CDPATH=
+  local back=$PWD dir=$1 CDPATH=
   if [ "$back" -ef . ]; then
     cd -P -- "$dir" && MAM_SKILLS_DIR=$PWD && cd -- "$back" || return
   else
@@ -132,7 +132,8 @@ mam_confirm() {
 
 mam_admitted=
 mam_holds_loop_lock=
-mam_find_skills_dir || exit
+# Read out here: where this text is given to `bash -c`, BASH_SOURCE is empty only outside functions.
+mam_find_skills_dir "${BASH_SOURCE[0]%lib.sh}." || exit
 
 if mam_find_installed_root; then
   # An install is under way or was killed, so this script, this file and the binary may be of two versions.
