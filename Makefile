@@ -14,7 +14,7 @@ TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 .PHONY: build dist docs test test-bash test-agents soak fuzz lint demo bench
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/mam ./core/cmd/mam
+	CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs -o bin/mam ./core/cmd/mam
 
 dist:
 	deploy/dist.sh dist $(TARGETS)

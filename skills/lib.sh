@@ -86,30 +86,29 @@ mam_setting() {
   fi
 }
 
+# Any command makes the lock files.
+mam_prepare_locks() {
+  [ -e "$MAM_REAL_ROOT/.mam/locks/loop.lock" ] || mam_run setting MAM_MUX >/dev/null || exit
+}
+
 # Keeps an update from starting until mam_update_release, and exits 6 during one.
 mam_update_admit() {
-  # Any command makes the lock files.
-  [ -e "$MAM_REAL_ROOT/.mam/locks/loop.lock" ] || mam_run setting MAM_MUX >/dev/null || exit
+  mam_prepare_locks
   exec 8<"$MAM_REAL_ROOT/.mam/locks/update.lock" || exit
   mam_run lock admit --fd 8 || exit
-  mam_admitted=1
 }
 
 mam_update_release() {
   exec 8<&-
-  mam_admitted=
 }
 
-# mam_acquire_loop_lock loop|reset exits 6 if the lock is held. The lock survives mam_exec.
-# A caller without update admission has it for the length of this call.
+# mam_acquire_loop_lock loop|reset takes the lock under update admission, or exits 6. The lock survives mam_exec.
 mam_acquire_loop_lock() {
-  local admitted_before=$mam_admitted
-  [ -n "$admitted_before" ] || mam_update_admit
+  mam_prepare_locks
   exec 9<"$MAM_REAL_ROOT/.mam/locks/loop.lock" || exit
   mam_run lock loop --fd 9 --holder "$1" --pid $$ || exit
   export MAM_LOOP_LOCK_FD=9
   mam_holds_loop_lock=1
-  [ -n "$admitted_before" ] || mam_update_release
 }
 
 # Does nothing unless this script holds the lock, so it is safe in an EXIT trap.
@@ -130,7 +129,6 @@ mam_confirm() {
   case $answer in [yY] | [yY][eE][sS]) ;; *) mam_die 3 declined ;; esac
 }
 
-mam_admitted=
 mam_holds_loop_lock=
 # Read out here: where this text is given to `bash -c`, BASH_SOURCE is empty only outside functions.
 mam_find_skills_dir "${BASH_SOURCE[0]%lib.sh}." || exit

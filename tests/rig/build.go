@@ -41,7 +41,7 @@ var buildOnce = sync.OnceValues(func() (Programs, error) {
 	defer held.Close()
 	for errors.Is(syscall.Flock(int(held.Fd()), syscall.LOCK_EX), syscall.EINTR) {
 	}
-	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", dir, "./core/cmd/mam", "./tests/cmd/...")
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", dir, "./core/cmd/mam", "./tests/cmd/...")
 	build.Dir, build.Env = checkout, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return Programs{}, fmt.Errorf("%w\n%s", err, out)

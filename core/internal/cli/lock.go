@@ -22,7 +22,12 @@ func lockCommand() *cli.Command {
 			Name:  "loop",
 			Flags: []cli.Flag{fd, &cli.StringFlag{Name: "holder", Value: workspace.HolderLoop}, &cli.IntFlag{Name: "pid"}},
 			Action: inRoot(func(c *cli.Context, root workspace.Root) error {
-				_, err := root.TakeLoopDescriptor(c.Context, c.Int("fd"), c.String("holder"), c.Int("pid"))
+				admission, err := root.Admit(c.Context)
+				if err != nil {
+					return err
+				}
+				defer admission.Release()
+				_, err = root.TakeLoopDescriptor(c.Context, c.Int("fd"), c.String("holder"), c.Int("pid"))
 				return err
 			}),
 		},

@@ -35,7 +35,7 @@ var (
 	// errStale aborts an update whose job is no longer in the state that it expected.
 	errStale = errors.New("the job has moved on")
 
-	validID = regexp.MustCompile(`^\w[\w-]{0,63}$`)
+	validID = regexp.MustCompile(`^\w[\w-]*$`)
 )
 
 // Store is the job folders. .mam/open-jobs/ indexes the open ones, so that old jobs cost nothing.
@@ -53,7 +53,7 @@ func (s Store) index(id ...string) string {
 func (s Store) Load(id string) (Job, error) {
 	var job Job
 	err := fs.ErrNotExist
-	if validID.MatchString(id) {
+	if len(id) <= 64 && validID.MatchString(id) {
 		err = statefile.ReadJSON(s.path(id, jobFile), jobVersion, &job)
 	}
 	if errors.Is(err, fs.ErrNotExist) {

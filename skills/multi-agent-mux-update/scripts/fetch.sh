@@ -67,7 +67,8 @@ mam_own_package() {
 mam_build() {
   type -P go >/dev/null || mam_die 1 "building from source needs Go; install it, or give a package with --from"
   echo "Building mam..." >&2
-  (cd "$1" && CGO_ENABLED=0 GOWORK=off go build -trimpath -buildvcs=false -ldflags '-s -w' -o "$2/mam" ./core/cmd/mam) ||
+  # The tag leaves out a Markdown renderer that mam never uses, and that would slow its every start.
+  (cd "$1" && CGO_ENABLED=0 GOWORK=off go build -trimpath -buildvcs=false -tags urfave_cli_no_docs -ldflags '-s -w' -o "$2/mam" ./core/cmd/mam) ||
     mam_die 1 "mam did not build; see the errors above"
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,11 +68,12 @@ func (Signals) Hook(payload []byte) []agent.Event {
 	return []agent.Event{event}
 }
 
+// reasonOf takes an HTTP status. Importing net/http for the names would slow every start of mam.
 func reasonOf(status int) string {
 	switch status {
-	case http.StatusTooManyRequests, http.StatusPaymentRequired:
+	case 402, 429:
 		return agent.RateLimit
-	case http.StatusUnauthorized, http.StatusForbidden:
+	case 401, 403:
 		return agent.Auth
 	}
 	return agent.Other

@@ -27,7 +27,6 @@ const installHint = "install tmux 3.2 or later (`sudo apt install tmux` or `brew
 
 var (
 	tooOld     = regexp.MustCompile(`^tmux ([012]\.|3\.[01](\D|$))`)
-	serverName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 	insideTmux = regexp.MustCompile(`^(.+),\d+,-?\d+$`)
 )
 
@@ -54,7 +53,7 @@ var errNotInstalled = errors.New("tmux is not on PATH; " + installHint)
 
 // Locate resolves a name as `tmux -L` does.
 func (Backend) Locate(name string) (mux.Address, error) {
-	if !serverName.MatchString(name) {
+	if !regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`).MatchString(name) {
 		return mux.Address{}, fault.Usage.Errorf("%q cannot name a tmux server; use letters, digits, '.', '_' and '-'", name)
 	}
 	socket := filepath.Join(socketBase(), fmt.Sprintf("tmux-%d", os.Getuid()), name)

@@ -20,9 +20,8 @@ import (
 const enter = `cd "$1" && shift && exec "$@"`
 
 var (
-	notForDisplay = regexp.MustCompile(`[^\pL\pN_-]`)
-	notForTarget  = regexp.MustCompile(`\W`)
-	openedPane    = regexp.MustCompile(`(?m)^opened (%\d+)$`)
+	notForTarget = regexp.MustCompile(`\W`)
+	openedPane   = regexp.MustCompile(`(?m)^opened (%\d+)$`)
 )
 
 func (s server) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
@@ -51,7 +50,8 @@ func (s server) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 // openCommands addresses the session by a name that no other has, and only then gives it the agent's.
 func openCommands(spec mux.Spec, mark string) [][]string {
 	unique := notForTarget.ReplaceAllString(spec.Name, "_") + "-" + strings.ToLower(mark[:6])
-	display := notForDisplay.ReplaceAllString(spec.Name, "_")
+	// Compiled here: a Unicode class would add a fifth of a millisecond to every start of mam.
+	display := regexp.MustCompile(`[^\pL\pN_-]`).ReplaceAllString(spec.Name, "_")
 	session := "=" + unique + ":"
 	pane := session + "^.{top-left}" // a user's hook may have added windows and panes already
 	return [][]string{
