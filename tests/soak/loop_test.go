@@ -164,11 +164,6 @@ func (r *run) strike(s strike, runner *rig.Process) {
 	r.tally.Add("Strikes at a loop run", s.blow)
 	r.note("struck", s.blow)
 	began, victim := time.Now(), r.agents[s.victim]
-	kill := func(pids ...int) {
-		for _, pid := range slices.DeleteFunc(pids, func(pid int) bool { return pid <= 0 }) {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-	}
 	switch s.blow {
 	case "runner killed":
 		runner.Signal(syscall.SIGKILL)
@@ -199,6 +194,12 @@ func (r *run) strike(s strike, runner *rig.Process) {
 		line := fmt.Sprint("edit-by-person-", len(r.strikes))
 		r.Write(line+".txt", line+"\n")
 		r.note("edited", line)
+	}
+}
+
+func kill(pids ...int) {
+	for _, pid := range slices.DeleteFunc(pids, func(pid int) bool { return pid <= 0 }) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 }
 

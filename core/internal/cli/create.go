@@ -130,6 +130,8 @@ func onboardAgent(ctx context.Context, desk *delegation.Desk, a *session.Agent) 
 	if err != nil && !a.Alive() {
 		exited := fmt.Errorf("%s exited while it was being onboarded%s", a.Name, a.LastWords(ctx))
 		return errors.Join(exited, desk.Team.Discard(ctx, *a))
+	} else if fault.KindOf(err) == fault.Refused { // which would say that nothing has changed
+		return fault.Failed.Errorf("%s is running, but was not onboarded: %w", a.Name, err)
 	}
 	return err
 }
