@@ -96,8 +96,7 @@ func TestPurgeIsRefusedWhileAnotherProcessHasTheConversation(t *testing.T) {
 		w.purge("agent").Run().Exits(4).Says(fmt.Sprint("pid ", holder.PID), id)
 		assert.Assert(t, holder.Running() && c.stored(w, id) != "")
 
-		w.Reboot()
-		w.purge("agent").Run().OK()
+		w.purgeAfterReboot("agent").OK()
 		assert.Equal(t, c.stored(w, id), "")
 	})
 }
@@ -147,7 +146,7 @@ func TestNestedCopyLeavesTheRowAlone(t *testing.T) {
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
 		w.create(c, "agent", "creator", "--permissions", "full")
 		id := w.conversation("agent")
-		w.model.Use(taking(model.Reply{Shell: map[*cli]string{claude: "claude -p", codex: "codex exec"}[c] + " 'Nested words.' </dev/null"}))
+		w.model.Use(taking(model.Reply{Shell: w.Bin + "/" + map[*cli]string{claude: "claude -p", codex: "codex exec"}[c] + " 'Nested words.' </dev/null"}))
 		w.submit("agent", "Work.").Run().OK()
 		w.stop("agent")
 		assert.Equal(t, w.conversation("agent"), id)

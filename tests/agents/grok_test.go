@@ -3,10 +3,13 @@
 package agents
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
+
+	"multi-agent-mux/tests/model"
 )
 
 var grok = register(cli{
@@ -47,4 +50,18 @@ func TestGrokTrustsAFolderOnlyOnRequestAndForOneAgent(t *testing.T) {
 	w.create(grok, "trusting", "creator", "--no-onboard")
 	w.Mam("create", "--agent", "grok", "--session", "wary", "--role", "creator").Run().Exits(7).Says("trust")
 	assert.Assert(t, strings.Contains(w.Mux.Screen(w.World, w.Session("wary").Pane.ID), "Do you trust"))
+}
+
+func TestGrokHasSubAgentsOnlyWhereTheyRaiseNoPrompt(t *testing.T) {
+	w := newWorld(t, []*cli{grok})
+	w.create(grok, "fenced", "creator")
+	assert.Assert(t, !slices.ContainsFunc(w.requestsOf(w.lastJob().ID)[0].Tools, func(tool model.Tool) bool { return tool.Name == "spawn_subagent" }))
+	w.stop("fenced")
+
+	w.create(grok, "agent", "creator", "--no-onboard", "--permissions", "full")
+	w.wantSubAgentAwaited(grok)
+	w.purge("agent").Run().OK()
+	for path, content := range w.filesNaming(w.Home+"/.grok/sessions", "updates.jsonl") {
+		assert.Assert(t, !strings.Contains(content, "errand"), "%s is left", path)
+	}
 }

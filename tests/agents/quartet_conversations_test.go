@@ -39,9 +39,8 @@ func TestQuartetPurgesWhatItBeganAndNothingElse(t *testing.T) {
 			return strings.Contains(w.Command("ps", "-o", "args=", "-p", pid).Run().Stdout, c.kind+" "+flag)
 		})
 		w.purge("agent").Run().Exits(4).Says("pid " + pid)
-		w.Reboot()
 
-		w.purge("agent").Run().OK().Says(theirs + " stays")
+		w.purgeAfterReboot("agent").OK().Says(theirs + " stays")
 		assert.Equal(t, c.stored(w, first)+c.stored(w, second), "")
 		assert.Assert(t, strings.Contains(before, "Nested words.") && c.stored(w, theirs) == before)
 	})
@@ -49,11 +48,12 @@ func TestQuartetPurgesWhatItBeganAndNothingElse(t *testing.T) {
 
 // startNestedCopy has the agent run its own CLI once, and returns that conversation, which is not the agent's.
 func (w *world) startNestedCopy(c *cli) string {
+	// The paths are whole, since hermes runs a login shell, whose PATH is the machine's.
 	const agyID = "22222222-2222-4222-8222-222222222222"
 	nested := map[*cli]struct{ command, id string }{
-		opencode: {"opencode run --title Theirs --format json 'Nested words.'", `ses_\w+`},
-		grok:     {"grok --output-format json -p 'Nested words.'", `[0-9a-f-]{36}`},
-		hermes:   {"hermes chat -Q -q 'Nested words.'", `\d{8}_\d{6}_\w+`},
+		opencode: {w.Bin + "/opencode run --title Theirs --format json 'Nested words.'", `ses_\w+`},
+		grok:     {w.Bin + "/grok --output-format json -p 'Nested words.'", `[0-9a-f-]{36}`},
+		hermes:   {w.Bin + "/hermes chat -Q -q 'Nested words.'", `\d{8}_\d{6}_\w+`},
 		agy:      {fmt.Sprintf(`echo '[{"role":"user","content":"Nested words."}]' > ~/.gemini/antigravity-cli/conversations/%s.db; echo %[1]s`, agyID), agyID},
 	}[c]
 	w.model.Use(taking(model.Reply{Shell: nested.command + " </dev/null 2>&1"}))
@@ -78,14 +78,17 @@ func (w *world) opens(c *cli, id string) {
 		w.shows(pane, "Nested words.")
 		return
 	}
-	w.enter("agent", "/resume "+id)
+	if c == grok {
+		w.enter("agent", "/resume")
+		w.shows(pane, "to search")
+		w.Mux.Type(w.World, pane, "f") // the list of headless sessions
+		w.shows(pane, "Nested words.")
+		w.Mux.Type(w.World, pane, "\r")
+	} else {
+		w.enter("agent", "/resume "+id)
+	}
 	w.Until("the agent follows", func() bool {
 		w.Mam("monitor", "--once").Run()
 		return w.Session("agent").ConversationID == id
 	})
-}
-
-func (w *world) shows(pane, words string) {
-	w.t.Helper()
-	w.Until("the pane shows "+words, func() bool { return strings.Contains(w.Mux.Screen(w.World, pane), words) })
 }

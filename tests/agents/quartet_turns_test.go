@@ -35,7 +35,7 @@ func TestQuartetTurns(t *testing.T) {
 
 		w.wantFailuresFromTheCLI()
 		w.wantInterruptions(c)
-		if c != agy {
+		if c == opencode || c == hermes {
 			w.wantSubAgentAwaited(c)
 		}
 		w.wantNoPrompts()

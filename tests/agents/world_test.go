@@ -88,6 +88,17 @@ func (w *world) purge(name string) *rig.Command {
 	return w.Mam("stop", "--session", name, "--purge-conversation", "--yes")
 }
 
+// purgeAfterReboot ends every holder first. A killed process takes a moment to let go of its files.
+func (w *world) purgeAfterReboot(name string) (result rig.Result) {
+	w.t.Helper()
+	w.Reboot()
+	w.Until("the holders are gone", func() bool {
+		result = w.purge(name).Run()
+		return result.Code != 4
+	})
+	return result
+}
+
 func (w *world) conversation(name string) string {
 	w.t.Helper()
 	id := w.Session(name).ConversationID
@@ -102,9 +113,14 @@ func (w *world) enter(name, line string) {
 	w.t.Helper()
 	w.becomes(name, "idle")
 	pane := w.Session(name).Pane.ID
-	w.Mux.Type(w.World, pane, "\x1b[200~"+line+"\x1b[201~")
-	w.Until(name+" shows "+line, func() bool { return strings.Contains(w.Mux.Screen(w.World, pane), line) })
+	w.Tmux("set-buffer", line, ";", "paste-buffer", "-dp", "-t", pane).Run().OK()
+	w.shows(pane, line)
 	w.Mux.Type(w.World, pane, "\r")
+}
+
+func (w *world) shows(pane, words string) {
+	w.t.Helper()
+	w.Until("the pane shows "+words, func() bool { return strings.Contains(w.Mux.Screen(w.World, pane), words) })
 }
 
 func (w *world) becomes(name, state string) {

@@ -46,11 +46,11 @@ func TestABoxWithoutASessionIsNotReady(t *testing.T) {
 func TestLaunch(t *testing.T) {
 	const job = "--allow=Bash(/my bin/mam job *) --deny=Bash('/my bin/mam' job *) --rules=Always put env before '/my bin/mam' when you run it. "
 	for want, settings := range map[string]registry.Settings{
-		"--deny=Edit --deny=Bash --permission-mode=default":                             {Permissions: registry.ReadOnly},
-		"--allow=Bash(make) --allow=Bash(make *) --deny=Edit --permission-mode=default": {Permissions: registry.ReadOnly, Allow: []string{"make"}},
-		"--always-approve --model=m":                                                    {Permissions: registry.Full, Model: "m"},
-		job + "--yolo -m theirs":                                                        {Permissions: registry.ReadOnly, Model: "m", Args: []string{"--yolo", "-m", "theirs"}},
-		job + "--allow=Edit(./**) --allow=Edit(/a[*]?b/**) --allow=Edit(/root/.mam/jobs/**) --permission-mode=default": {
+		"--deny=Edit --deny=Bash --no-subagents --permission-mode=default":                             {Permissions: registry.ReadOnly},
+		"--allow=Bash(make) --allow=Bash(make *) --deny=Edit --no-subagents --permission-mode=default": {Permissions: registry.ReadOnly, Allow: []string{"make"}},
+		"--always-approve --model=m": {Permissions: registry.Full, Model: "m"},
+		job + "--yolo -m theirs":     {Permissions: registry.ReadOnly, Model: "m", Args: []string{"--yolo", "-m", "theirs"}},
+		job + "--allow=Edit(./**) --allow=Edit(/a[*]?b/**) --allow=Edit(/root/.mam/jobs/**) --no-subagents --permission-mode=default": {
 			Permissions: registry.Workspace, Writable: []string{"/a*,b"},
 		},
 	} {
@@ -64,7 +64,7 @@ func TestLaunch(t *testing.T) {
 
 func TestPurgeTakesSubagentsAndHistoryButNothingOfOthers(t *testing.T) {
 	in := recorded(t, 14279)
-	in.Settings.Command = agenttest.Program(t, `rm -r "${GROK_HOME:?}"/sessions/*/"${3:?}"`)
+	in.Settings.Command = agenttest.Program(t, `[ "$3" != `+second+` ] || exit 0; rm -r "${GROK_HOME:?}"/sessions/*/"${3:?}"`)
 	workspace := home(in) + "/sessions/w/"
 	theirs := `{"session_id":"` + other + `","prompt":"about ` + first + `"}`
 	agenttest.Append(t, workspace+"prompt_history.jsonl", `{"session_id":"`+first+`"}`, theirs)

@@ -8,6 +8,9 @@ import (
 	"multi-agent-mux/core/internal/registry"
 )
 
+// noSubagents is for an agent that asks: grok would ask before each sub-agent, and no rule can allow one.
+const noSubagents = "--no-subagents"
+
 // permissions are rules, because the terminal interface asks just the same in the modes dontAsk and acceptEdits.
 func permissions(launch agent.Launch) []string {
 	var rules []string
@@ -28,6 +31,9 @@ func permissions(launch agent.Launch) []string {
 		for _, folder := range append(launch.WritableFolders(), launch.JobsDir) {
 			rules = append(rules, "--allow=Edit("+literal(folder)+"/**)")
 		}
+	}
+	if launch.GivenFlag(noSubagents) == "" {
+		rules = append(rules, noSubagents)
 	}
 	return append(rules, "--permission-mode=default")
 }

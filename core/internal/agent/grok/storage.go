@@ -59,7 +59,7 @@ func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
 			return json.Unmarshal(line, &prompt) == nil && prompt.ID == id
 		})
 		for _, child := range subagentsOf(dir, id) {
-			err = errors.Join(err, k.delete(ctx, in, child))
+			err = errors.Join(err, agent.RemoveAll(sessionDirs(in, child))) // grok's own command does not find these
 		}
 		if err != nil {
 			return err
