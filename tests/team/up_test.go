@@ -14,10 +14,12 @@ import (
 	"multi-agent-mux/tests/rig/script"
 )
 
-func TestFromNothingToAnApprovedChange(t *testing.T) {
-	w := newWorld(t, "")
+func TestFromTheInstallersLastLinesToAnApprovedChange(t *testing.T) {
+	w := newWorld(t, "", rig.RepoAt("my project's $folder"))
 	w.Write("go.mod", "module example\n")
-	w.up().OK().Says("proposal", "creator-claude (creator, claude)", "reviewer-claude (reviewer, claude)", `mam loop --task`)
+	_, steps, _ := strings.Cut(w.Mam("install", w.Repo).Run().OK().Stdout, "run:\n")
+	w.Command("sh", "-ec", strings.TrimSpace(steps)+" --trust").In(w.Home).Run().OK().
+		Says("proposal", "creator-claude (creator, claude)", "reviewer-claude (reviewer, claude)", `mam loop --task`)
 	assert.Assert(t, cmp.Contains(w.Read(teamFile), "  # verify: go test ./...\n"))
 	w.loop().Run().OK()
 	assert.Assert(t, cmp.Contains(w.Read("work.txt"), "implement"))

@@ -28,10 +28,10 @@ type world struct {
 }
 
 // newWorld has the scripted agent on PATH as claude, and starts nothing.
-func newWorld(t *testing.T, file string) world {
+func newWorld(t *testing.T, file string, options ...rig.Option) world {
 	t.Helper()
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, options...)
 	w.Link("claude", w.ScriptedAgent)
 	if file != "" {
 		w.Write(teamFile, file)

@@ -54,6 +54,7 @@ func commands(s Streams) []*cli.Command {
 		attachCommand(),
 		monitorCommand(s),
 		jobCommand(s),
+		doctorCommand(s),
 		installCommand(s),
 		updateCommand(s),
 		removeCommand(s),

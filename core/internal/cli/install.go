@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/base/version"
 	"multi-agent-mux/core/internal/install"
 	"multi-agent-mux/core/internal/workspace"
@@ -58,6 +61,9 @@ func runInstall(c *cli.Context, s Streams, root workspace.Root) error {
 	if err == nil {
 		err = s.reportInstall(c, result, installSummary(result, root))
 	}
+	if err == nil && !c.Bool("json") && len(stopped) == 0 {
+		s.printf("\n%s", firstSteps(root))
+	}
 	// Also after a failure or a signal, which leave the old version in place.
 	return errors.Join(err, resumeStopped(context.WithoutCancel(c.Context), s, root, stopped))
 }
@@ -77,7 +83,13 @@ func installSummary(result install.Result, root workspace.Root) string {
 	case cmp.Or(result.Previous, version.Number) != version.Number:
 		return fmt.Sprintf("Updated MAM from %s to %s in %s.", result.Previous, version.Number, root.Dir)
 	}
-	return fmt.Sprintf("Installed MAM %s in %s. Its command is %s.", version.Number, root.Dir, install.Binary)
+	return fmt.Sprintf("Installed MAM %s in %s.", version.Number, root.Dir)
+}
+
+// firstSteps are lines to paste into the shell that ran the installer.
+func firstSteps(root workspace.Root) string {
+	lines := []string{"To start a team, run:", text.ShellCommand("cd", root.Dir), root.PathLine(), "mam up"}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n  ")
 }
 
 func (s Streams) reportInstall(c *cli.Context, result install.Result, summary string) error {

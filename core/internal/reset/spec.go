@@ -61,6 +61,12 @@ func (s *spec) find(name string) *entry {
 	return nil
 }
 
+// CheckSpec refuses a spec that a reset could not go on from.
+func CheckSpec(root workspace.Root) error {
+	_, err := loadSpec(root)
+	return err
+}
+
 // loadSpec returns nil where no reset is unfinished.
 func loadSpec(root workspace.Root) (*spec, error) {
 	var loaded spec

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,18 +70,9 @@ func enrolled(root workspace.Root) (members []Member, err error) {
 }
 
 func fromPath() ([]Member, error) {
-	var found []agent.Traits
-	var sought []string
-	for _, kind := range kinds.All() {
-		if traits := kind.Traits(); traits.Executable != "" {
-			sought = append(sought, traits.Executable)
-			if _, err := exec.LookPath(traits.Executable); err == nil {
-				found = append(found, traits)
-			}
-		}
-	}
+	found := kinds.OnPath()
 	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no %s, and no agent CLI on PATH to propose a team from; install one of %s", Name, strings.Join(sought, ", "))
+		return nil, fmt.Errorf("there is no %s, and no agent CLI on PATH to propose a team from; install one of %s", Name, strings.Join(kinds.Executables(), ", "))
 	}
 	creator := found[0]
 	reviewers := slices.DeleteFunc(slices.Clone(found), func(traits agent.Traits) bool { return traits.Vendor == creator.Vendor })

@@ -38,6 +38,26 @@ func Names() []string {
 	return names
 }
 
+// Executables lists the programs of the kinds that have one.
+func Executables() (names []string) {
+	for _, kind := range All() {
+		if name := kind.Traits().Executable; name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// OnPath lists the CLIs that are installed.
+func OnPath() (found []agent.Traits) {
+	for _, kind := range All() {
+		if traits := kind.Traits(); traits.OnPath() {
+			found = append(found, traits)
+		}
+	}
+	return found
+}
+
 // Named finds a kind by its name, an alias, or "<name>-agent".
 func Named(name string) (agent.Kind, error) {
 	spelled := strings.ToLower(name)
