@@ -3,10 +3,11 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/term"
 
 	"multi-agent-mux/tests/rig"
 )
@@ -16,7 +17,7 @@ func main() {
 }
 
 // demo tells its story on out, and leaves nothing behind but the run's report in keep.
-func demo(t rig.TB, out io.Writer, keep string) {
+func demo(t rig.TB, out *os.File, keep string) {
 	say := func(words string) { _, _ = fmt.Fprintf(out, "\n%s\n", words) }
 	// show runs a command in view, as if it had been typed as line.
 	show := func(command *rig.Command, line string) rig.Result {
@@ -27,6 +28,9 @@ func demo(t rig.TB, out io.Writer, keep string) {
 
 	say("This demo needs no account: its three agents are scripts, not models. MAM, git and the tmux panes are real.")
 	w := rig.New(t, rig.On(rig.Tmux{}), rig.Bare(), rig.RepoAt("calendar"))
+	if term.IsTerminal(int(out.Fd())) {
+		w.Setenv("PACE", "1")
+	}
 	w.Write("leap.sh", buggy)
 	w.Write("test.sh", tests)
 	w.Mam("install", w.Repo).Run().OK()
@@ -45,19 +49,24 @@ func demo(t rig.TB, out io.Writer, keep string) {
 	}
 	show(w.Wrapper("status.sh"), "status.sh").OK()
 
-	say("The loop: the creator's first fix is wrong, the tester runs the tests and rejects it, and the second passes.")
-	show(w.Wrapper("run_loop.sh", "--task", task), fmt.Sprintf("run_loop.sh --task %q", task)).OK()
+	say("The loop: the first fix is wrong and both reviewers object. The creator mends one objection and rebuts the other.")
+	_, _ = fmt.Fprintf(out, "$ run_loop.sh --task %q\n", task)
+	// Not through show: the live view needs the terminal itself.
+	run := w.Wrapper("run_loop.sh", "--task", task).With("TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR")).Cmd
+	run.Stdout, run.Stderr = out, out
+	w.Must(run.Run())
 
 	firstReview := team[1].Job(2) // after its onboarding
 	say("What the tester wrote in round 1:\n" + strings.TrimSpace(w.Read(w.JobFile(firstReview.ID, "report.md"))))
 	say("The change that both reviewers approved:")
 	show(w.Command("git", "--no-pager", "diff"), "git diff").OK()
 	show(w.Command("./test.sh"), "./test.sh").OK()
+	show(w.Mam("report", "--check"), "mam report --check").OK()
 
-	page := filepath.Join(keep, "summary.md")
-	w.Write(page, w.Command("sh", "-c", "cat .agents/reports/*/summary.md").Run().OK().Stdout)
+	page := filepath.Join(keep, "report.html")
+	w.Write(page, w.Mam("report", "--html").Run().OK().Stdout)
 	for _, a := range team {
 		w.Wrapper("stop_session.sh", "--session", a.Name).Run().OK()
 	}
-	say("The agents are stopped, and the repository is being removed. The run's report stays:\n" + page)
+	say("The agents are stopped, and the repository is being removed. The run's report stays; open it in a browser:\n" + page)
 }

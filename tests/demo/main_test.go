@@ -25,5 +25,7 @@ func TestDemoTellsItsStory(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(string(told)), "\n")
 	report, err := os.ReadFile(lines[len(lines)-1])
 	assert.NilError(t, err, "the last line names the report")
-	assert.Assert(t, cmp.Contains(strings.ToLower(string(report)), "approved"))
+	for _, part := range []string{"<title>approved", "withdrawn by the reviewer", "year % 400"} {
+		assert.Check(t, cmp.Contains(string(report), part))
+	}
 }

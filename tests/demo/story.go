@@ -1,6 +1,10 @@
 package main
 
-import "multi-agent-mux/tests/rig"
+import (
+	"fmt"
+
+	"multi-agent-mux/tests/rig"
+)
 
 const task = "leap.sh takes 1900 for a leap year. Fix it."
 
@@ -26,15 +30,21 @@ func rule(expression string) string {
 }
 
 // The reviewers' verdicts are not fixed in advance: each checks the tree that it is shown.
+// Where someone is watching, PACE is a second, and the agents take long enough for the live view to be read.
 var cast = []rig.Spec{
 	{Name: "creator", Role: "creator", Onboard: true, Jobs: rig.Jobs{
-		"implement": rule(`year % 4 == 0 \&\& year % 100 != 0`) + `answer 'Centuries are no longer leap years.'`,
-		"fix":       rule(`year % 4 == 0 \&\& year % 100 != 0 || year % 400 == 0`) + `answer 'Every 400th year is a leap year again.'`,
+		"implement": think(3) + rule(`year % 4 == 0 \&\& year % 100 != 0`) + `answer 'Centuries are no longer leap years.'`,
+		"fix": think(2) + rule(`year % 4 == 0 \&\& year % 100 != 0 || year % 400 == 0`) +
+			`answer 'Every 400th year is a leap year again.' 'No new test is needed: test.sh has the case 1900:common.' '[REBUT: reader]'`,
 	}},
 	{Name: "tester", Onboard: true, Jobs: rig.Jobs{
-		"review": `if out=$(./test.sh); then pass "I ran ./test.sh. $out"; else reject "I ran ./test.sh. $out"; fi`,
+		"review": think(3) + `if out=$(./test.sh); then pass "I ran ./test.sh. $out"; else reject "I ran ./test.sh. $out"; fi`,
 	}},
 	{Name: "reader", Onboard: true, Jobs: rig.Jobs{
-		"review": `if grep -q '^+++ b/test.sh' "${BRIEF%/*}/changes.diff"; then reject 'Leave the tests alone.'; else pass 'The tests are untouched.'; fi`,
+		"review#1":   think(2) + `if grep -q '^+.*1900' "${BRIEF%/*}/changes.diff"; then pass; else reject 'The change adds no test for 1900.'; fi`,
+		"adjudicate": think(2) + `if grep -q 1900 test.sh; then answer 'So it has.' '[ADJUDICATION: SUSTAINED]'; else default; fi`,
+		"review":     think(1) + `if grep -q '^+++ b/test.sh' "${BRIEF%/*}/changes.diff"; then reject 'Leave the tests alone.'; else pass 'The tests are untouched.'; fi`,
 	}},
 }
+
+func think(paces int) string { return fmt.Sprintf("sleep $((%d * ${PACE:-0})); ", paces) }

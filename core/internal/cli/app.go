@@ -46,6 +46,7 @@ func commands(s Streams) []*cli.Command {
 		downCommand(s),
 		loopCommand(s),
 		reviewCommand(s),
+		reportCommand(s),
 		createCommand(s),
 		stopCommand(s),
 		resumeCommand(s),

@@ -11,6 +11,11 @@ import (
 	"multi-agent-mux/core/internal/workspace"
 )
 
+type agentTree struct {
+	*changes.Repo
+	dir string
+}
+
 // snapshotCommand gives the shell loop the snapshots of an agent's working tree.
 func snapshotCommand(s Streams) *cli.Command {
 	printed := func(result string, err error) error {
@@ -20,22 +25,23 @@ func snapshotCommand(s Streams) *cli.Command {
 		return err
 	}
 	return &cli.Command{Name: "snapshot", Hidden: true, Subcommands: []*cli.Command{
-		snapshotStep("take", "", func(ctx context.Context, repo *changes.Repo, _, _ string) error {
+		snapshotStep("take", "", func(ctx context.Context, repo agentTree, _, _ string) error {
 			return printed(repo.Snapshot(ctx))
 		}),
-		snapshotStep("head", "", func(ctx context.Context, repo *changes.Repo, _, _ string) error {
+		snapshotStep("dir", "", func(_ context.Context, repo agentTree, _, _ string) error { return printed(repo.dir, nil) }),
+		snapshotStep("head", "", func(ctx context.Context, repo agentTree, _, _ string) error {
 			return printed(repo.Head(ctx))
 		}),
-		snapshotStep("diff", "FROM TO", func(ctx context.Context, repo *changes.Repo, from, to string) error {
+		snapshotStep("diff", "FROM TO", func(ctx context.Context, repo agentTree, from, to string) error {
 			return repo.Diff(ctx, from, to, s.Out)
 		}),
-		snapshotStep("summary", "FROM TO", func(ctx context.Context, repo *changes.Repo, from, to string) error {
+		snapshotStep("summary", "FROM TO", func(ctx context.Context, repo agentTree, from, to string) error {
 			return printed(repo.Summary(ctx, from, to))
 		}),
 	}}
 }
 
-func snapshotStep(name, trees string, step func(ctx context.Context, repo *changes.Repo, from, to string) error) *cli.Command {
+func snapshotStep(name, trees string, step func(ctx context.Context, repo agentTree, from, to string) error) *cli.Command {
 	return &cli.Command{
 		Name: name, ArgsUsage: trees, Flags: []cli.Flag{&cli.StringFlag{Name: "session"}},
 		Action: inRoot(func(c *cli.Context, root workspace.Root) error {
@@ -54,7 +60,7 @@ func snapshotStep(name, trees string, step func(ctx context.Context, repo *chang
 			if err != nil {
 				return err
 			}
-			return step(c.Context, repo, c.Args().Get(0), c.Args().Get(1))
+			return step(c.Context, agentTree{repo, row.Pane.Cwd}, c.Args().Get(0), c.Args().Get(1))
 		}),
 	}
 }

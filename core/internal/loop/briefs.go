@@ -130,11 +130,4 @@ func fenceFor(quoted string) string {
 }
 
 // excerpt keeps the checkpoint small. The whole text stays in its job's folder.
-func excerpt(written string) string { return shorten(written, 16<<10) }
-
-func shorten(written string, limit int) string {
-	if len(written) <= limit {
-		return written
-	}
-	return strings.ToValidUTF8(written[:limit], "") + "\n[…]"
-}
+func excerpt(written string) string { return text.Shorten(written, 16<<10) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -144,20 +143,6 @@ func (r *Runner) roundPrefix() string {
 		return ""
 	}
 	return fmt.Sprintf("round %d: ", r.Iteration)
-}
-
-func (r *Runner) jobRecord(id string) *JobRecord {
-	if i := slices.IndexFunc(r.Jobs, func(record JobRecord) bool { return record.ID == id }); i >= 0 {
-		return &r.Jobs[i]
-	}
-	return &JobRecord{}
-}
-
-func (r *Runner) recordJob(job delegation.Job) *JobRecord {
-	record := r.jobRecord(job.ID)
-	record.Status, record.Reason, record.Ended, record.Tokens = job.Status, job.Reason, job.Ended, job.Tokens
-	record.Blocked, record.Attach = "", ""
-	return record
 }
 
 // NoteBlocked shows in the record that a job needs a person, or with an empty cause that it no longer does.

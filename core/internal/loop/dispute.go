@@ -35,11 +35,7 @@ func (r *Runner) fix(ctx context.Context) error {
 		r.remark("The rebuttal of round %d is over the budget, so the objection of %s stands.", r.Iteration, strings.Join(r.Disputed, ", "))
 		r.Disputed = nil
 	}
-	for _, reviewer := range r.standing() {
-		if r.objectionOf(reviewer).Answer = ""; !slices.Contains(r.Disputed, reviewer) {
-			r.objectionOf(reviewer).Answer = excerpt(got.report)
-		}
-	}
+	r.takeAnswer(got.report)
 	if len(r.Disputed) == 0 {
 		return r.moveTo(StepSettle)
 	}
@@ -80,11 +76,8 @@ func (r *Runner) adjudicate(ctx context.Context) (err error) {
 		return err
 	}
 	for i, reviewer := range r.Disputed {
-		objection := r.objectionOf(reviewer)
-		objection.Exchanges = append(objection.Exchanges, Exchange{Rebuttal: excerpt(requests[i].facts.Answer), Adjudication: excerpt(answers[i].report)})
-		if answers[i].tags.Sustained() {
-			r.withdraw(reviewer, WithdrawnByAuthor)
-		} else if r.Options.Planner != "" {
+		r.takeAdjudication(reviewer, requests[i].facts.Answer, answers[i])
+		if !r.ReviewStatus[reviewer].Withdrawn && r.Options.Planner != "" {
 			r.Appealed = append(r.Appealed, reviewer)
 		}
 	}
@@ -106,12 +99,7 @@ func (r *Runner) arbitrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if exchange := r.lastExchange(reviewer); exchange != nil {
-		exchange.Arbitration = excerpt(got.report)
-	}
-	if got.tags.CreatorWins() {
-		r.withdraw(reviewer, WithdrawnByArbiter)
-	}
+	r.takeArbitration(reviewer, got)
 	r.Appealed = r.Appealed[1:]
 	return r.moveTo(StepArbitrate)
 }
@@ -150,27 +138,4 @@ func (r *Runner) settle(ctx context.Context) error {
 	}
 	_ = r.moveTo(StepFix)
 	return conclude(Stalled, "the objections of %s stand, and %s changed nothing", strings.Join(standing, ", "), r.Options.Creator)
-}
-
-func (r *Runner) withdraw(reviewer string, how Settlement) {
-	verdict := r.ReviewStatus[reviewer]
-	verdict.Withdrawn = true
-	r.ReviewStatus[reviewer], r.objectionOf(reviewer).Settlement = verdict, how
-}
-
-// objectionOf is the reviewer's latest objection.
-func (r *Runner) objectionOf(reviewer string) *Objection {
-	for i, objection := range slices.Backward(r.Objections) {
-		if objection.Reviewer == reviewer {
-			return &r.Objections[i]
-		}
-	}
-	return &Objection{}
-}
-
-func (r *Runner) lastExchange(reviewer string) *Exchange {
-	if exchanges := r.objectionOf(reviewer).Exchanges; len(exchanges) > 0 {
-		return &exchanges[len(exchanges)-1]
-	}
-	return nil
 }

@@ -28,11 +28,7 @@ func (r *Runner) openRound(ctx context.Context, tree string) error {
 	r.Tree, r.Changes, r.Head = tree, summary, head
 	if !r.RoundOpen {
 		r.Iteration, r.RoundOpen, r.RoundRebuts, r.Edited = r.Iteration+1, true, 0, false
-		for i := range r.Objections {
-			if r.Objections[i].Settlement == Stands {
-				r.Objections[i].Settlement = Answered
-			}
-		}
+		r.answerObjections()
 	}
 	return r.moveTo(StepReview)
 }
@@ -78,11 +74,7 @@ func (r *Runner) review(ctx context.Context) error {
 		return err
 	}
 	for i, got := range answers {
-		pass, _ := got.tags.Verdict()
-		r.ReviewStatus[reviewers[i]] = Verdict{Pass: pass, Tree: r.Tree, Round: r.Iteration, Job: got.job}
-		if !pass {
-			r.Objections = append(r.Objections, Objection{Round: r.Iteration, Reviewer: reviewers[i], Text: excerpt(got.report), Settlement: Stands})
-		}
+		r.takeVerdict(reviewers[i], got)
 	}
 	r.RoundOpen = false
 	return r.moveTo(StepDecide)

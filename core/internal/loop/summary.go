@@ -25,7 +25,7 @@ func (r Record) Summary() string {
 func (r Record) summary(size int) string {
 	var page strings.Builder
 	add := func(format string, args ...any) { _, _ = fmt.Fprintf(&page, format+"\n", args...) }
-	block := func(written string) string { return quote(shorten(written, size)) }
+	block := func(written string) string { return quote(text.Shorten(written, size)) }
 	add("# Review: %s\n\n%s\n", r.Outcome.Words(), block(r.Cause))
 	add("- Run: %s\n- Rounds: %d\n- Time: %s\n- Tokens: %s", code(r.Run), r.Iteration, r.Timestamp.Sub(r.Started).Round(time.Second), r.TokenText(""))
 	if r.Outcome == Approved {

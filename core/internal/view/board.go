@@ -32,7 +32,7 @@ type cell struct {
 // Board is a heading, a table with a row per agent, and a call for each agent that needs a person.
 type Board struct {
 	title    cell
-	facts    string
+	facts    []string
 	subtitle string
 	columns  []column
 	rows     []row
@@ -70,7 +70,7 @@ func (b Board) Lines(width, height int, colour bool) []string {
 	prose := func(c cell) string {
 		return paint(cell{ansi.Truncate(text.Line(c.words, widestProse), min(width, widestProse), "…"), c.style})
 	}
-	head := []string{strings.TrimRight(prose(b.title)+"  "+prose(cell{b.facts, faint}), " ")}
+	head := []string{strings.TrimRight(prose(b.title)+"  "+prose(cell{strings.Join(b.facts, " · "), faint}), " ")}
 	if b.subtitle != "" {
 		head = append(head, prose(cell{b.subtitle, plain}))
 	}
@@ -85,7 +85,7 @@ func (b Board) Lines(width, height int, colour bool) []string {
 		}
 	}
 	table := b.table(width, paint)
-	if room := height - len(head) - len(calls); room < 3 {
+	if room := height - len(head) - len(calls); room < 4 {
 		table = nil
 	} else if len(table) > room {
 		table = append(table[:room-1], paint(cell{fmt.Sprintf("  and %d more", len(table)-room+1), faint}))
@@ -108,7 +108,7 @@ func (b Board) table(width int, paint func(cell) string) []string {
 	}
 	rows := append([]row{heading}, b.rows...)
 	nameWidth, widths := b.measure(rows, width)
-	lines := make([]string, len(rows))
+	lines := []string{""}
 	for i, r := range rows {
 		mark, name := cell{words: " "}, cell{words: text.Line(r.agent, 200)}
 		switch {
@@ -133,7 +133,7 @@ func (b Board) table(width int, paint func(cell) string) []string {
 				line += padding("", gap) + paint(c) + padding(c.words, widths[at])
 			}
 		}
-		lines[i] = strings.TrimRight(line, " ")
+		lines = append(lines, strings.TrimRight(line, " "))
 	}
 	return lines
 }
@@ -153,7 +153,7 @@ func (b Board) measure(rows []row, width int) (nameWidth int, widths []int) {
 	}
 	for at, c := range b.columns {
 		empty := !slices.ContainsFunc(b.rows, func(r row) bool { return r.cells[at].words != "" })
-		if c.optional && (empty || room < nameWidth) {
+		if empty && (c.optional || c.number) || c.optional && room < nameWidth {
 			room, widths[at] = room+gap+widths[at], 0
 		}
 	}

@@ -34,10 +34,10 @@ func Run(record loop.Record, now time.Time) Board {
 	}
 	board := Board{title: runTitle(record), subtitle: record.Options.Task, columns: runColumns}
 	if !now.IsZero() {
-		board.facts = clock(now.Sub(record.Started))
+		board.facts = append(board.facts, clock(now.Sub(record.Started)))
 	}
 	if tokens := knownTokens(record, ""); tokens != "" {
-		board.facts += "  " + tokens + " tokens"
+		board.facts = append(board.facts, tokens+" tokens")
 	}
 	if record.Step == loop.StepVerify && record.Outcome == "" && record.Options.Verify != "" {
 		board.subtitle = "$ " + record.Options.Verify

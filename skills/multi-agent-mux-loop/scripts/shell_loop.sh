@@ -5,6 +5,7 @@
 work=$MAM_REAL_ROOT/.mam/shell-loop
 
 note() { printf '%s\n' "$*" >&2; }
+record() { printf '%s\n' "$@" >>"$work/reports/run.log"; } # what `mam report` replays
 listed() { [[ " $2 " == *" $1 "* ]]; }
 snapshot() { "$MAM_BIN" snapshot "$1" --session "$creator" ${2+"$2" "$3"} 9<&-; }
 mam_collect_changes_diff() { snapshot diff "$1" "$2" >"$work/changes.diff" && printf '%s\n' "$work/changes.diff"; }
@@ -112,7 +113,8 @@ keep_report() {
   read -r id <"$work/briefs/$2.id"
   printf '%s\n' "$id" >>"$work/finished"
   report=$(find_report "$2" "$1")
-  cp "$MAM_REAL_ROOT/.mam/jobs/$id/answer.md" "$report"
+  tee "$report" <"$MAM_REAL_ROOT/.mam/jobs/$id/answer.md" >"$work/reports/record/$id.md"
+  record "job $id"
   note "$1 ended: $2 (job $id)"
   [ -z "$verbose" ] || "$MAM_BIN" job wait --job "$id" >&2 9<&-
 }
@@ -167,6 +169,7 @@ review() {
   tree=$(snapshot take)
   [ "$tree" != "$base" ] || conclude stalled 1 'the diff is empty, and an empty diff is never approved'
   collect_changes "$base" "$tree"
+  record "round $round" "tree $tree"
   [ -z "$reviewed" ] || snapshot diff "$reviewed" "$tree" >"$work/since-last-review.diff"
   ask review review $reviewers
   standing='' reviewed=$tree
@@ -180,7 +183,7 @@ review() {
     note "$reviewer: $verdict"
   done
   now=$(snapshot take)
-  [ "$now" != "$tree" ] || return 0
+  [ "$now" != "$tree" ] || { record verdicts; return; }
   snapshot summary "$tree" "$now" >&2
   [ -z "$voided" ] || conclude tree_changed 1 \
     'the tree changed during review, for the second time; if the files above are no part of the change, have git ignore them'
@@ -216,10 +219,12 @@ dispute() {
   ask adjudicate adjudicate $disputed
   for reviewer in $standing; do
     if listed "$reviewer" "$disputed"; then
+      record "adjudicated $reviewer"
       ! has_tag_line "$(find_report "$reviewer" adjudicate)" '[ADJUDICATION: SUSTAINED]' || continue
       if [ -n "$planner" ]; then
         appellee=$reviewer
         ask arbitrate arbitrate "$planner"
+        record "arbitrated $reviewer"
         ! has_tag_line "$(find_report "$planner" arbitrate)" '[ARBITRATION: CREATOR]' || continue
       fi
       lost="$lost $reviewer"
@@ -244,6 +249,17 @@ fix() {
   done
 }
 
+# Completes the log with what is known only at the end, and what --cleanup would take away.
+close_record() {
+  local id jobs=()
+  record 'version 1' "root $MAM_REAL_ROOT" "dir $(snapshot dir)" "base $base" "outcome $outcome" "cause $cause"
+  printf %s "$task" >"$work/reports/record/task.txt"
+  printf %s "$CHANGES_SUMMARY" >"$work/reports/record/changes.txt"
+  for id in $(cat "$work/finished" "$work/jobs" 2>/dev/null); do jobs+=("$MAM_REAL_ROOT/.mam/jobs/$id/job.json"); done
+  cat /dev/null ${jobs[@]+"${jobs[@]}"} >"$work/reports/record/jobs.json" 2>/dev/null
+  [ -z "$CHANGES_DIFF" ] || mv "$CHANGES_DIFF" "$work/reports/changes.diff"
+}
+
 promote() {
   local reports=$MAM_REAL_ROOT/.agents/reports
   promoted=$reports/$(date -u +%Y%m%d-%H%M%S)-$$
@@ -264,6 +280,7 @@ end_run() {
   [ $code -le 128 ] || outcome=interrupted cause='stopped by a signal'
   find "$work/briefs" -name '*.id' -exec cat {} + >"$work/jobs"
   [ $code -eq 0 ] || cancel_jobs
+  close_record
   promote || outcome=failed code=1 cause="cannot write $promoted"
   if [ $code -eq 0 ]; then
     [ -z "$cleanup" ] || while read -r id; do rm -rf "$MAM_REAL_ROOT/.mam/jobs/${id:?}"; done <"$work/finished"
@@ -282,13 +299,14 @@ shell_loop() {
   set -f
   umask 077
   check_team
-  outcome=failed cause='a step failed, for the cause above' base='' round=0 rebuttals=0 reviewed='' voided=''
+  outcome=failed cause='a step failed, for the cause above' base='' round=0 rebuttals=0 reviewed='' voided='' CHANGES_DIFF='' CHANGES_SUMMARY=''
   mkdir -p "$work/briefs"
   find "$work/briefs" -name '*.id' -exec cat {} + >"$work/jobs" # those of a killed run
   choose_base
   cancel_jobs
   rm -rf "$work/briefs" "$work/reports" "$work/finished" "$MAM_REAL_ROOT/.mam/loop-result.json"
-  mkdir "$work/briefs" "$work/reports"
+  mkdir "$work/briefs" "$work/reports" "$work/reports/record"
+  record "creator $creator" "planner $planner" "reviewers $reviewers" "max_loop $max_loop"
   trap end_run EXIT
 
   [ -z "$plan" ] || ask_planner plan plan

@@ -79,6 +79,14 @@ func Line(s string, width int) string {
 	return string(runes)
 }
 
+// Shorten keeps the first limit bytes of s, and marks the cut.
+func Shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "\n[…]"
+}
+
 // Thousands is a count with commas between its groups of digits.
 func Thousands(n int64) string {
 	if n < 1000 {
