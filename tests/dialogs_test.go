@@ -43,7 +43,8 @@ func TestLateDialogGetsNoKey(t *testing.T) {
 func TestPermissionPromptLeavesTheJobOpen(t *testing.T) {
 	t.Parallel()
 	w, a := signallingWorld(t, "ask 'make deploy'; default")
-	a.Submit("Work.").With("MAM_BLOCKED_WAIT_S=1").Run().Exits(7).Says("permission_required", a.Status().Pane.ID)
+	attachTo := a.Row()["pane"].(rig.Fields)[map[string]string{"tmux": "id", "herdr": "mark"}[w.Mux.Name()]].(string)
+	a.Submit("Work.").With("MAM_BLOCKED_WAIT_S=1").Run().Exits(7).Says("permission_required", attachTo)
 	job := a.Job(1)
 	assert.Equal(t, job.Status, "running")
 	assert.Assert(t, slices.Contains(w.Events(job.ID), "permission_required"))

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -76,8 +75,7 @@ func (at place) notePID(pid int) error {
 }
 
 func serve(at place, binary string, args []string) error {
-	if conn, err := net.Dial("unix", at.socket); err == nil {
-		_ = conn.Close()
+	if listens(at.socket) {
 		return errors.New("herdr server is already running")
 	}
 	_ = os.Remove(at.socket)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -81,10 +80,7 @@ type Server struct {
 func (s Server) beside(file string) string { return place{socket: s.Socket}.beside(file) }
 
 // Running reports whether the server takes connections.
-func (s Server) Running() bool {
-	conn, err := net.Dial("unix", s.Socket)
-	return err == nil && conn.Close() == nil
-}
+func (s Server) Running() bool { return listens(s.Socket) }
 
 // PID is the process of the server that was started last.
 func (s Server) PID() int {
@@ -133,7 +129,7 @@ type Pane struct {
 	DisplayAgent string `json:"display_agent"`
 	Status       string `json:"agent_status"`
 
-	Label, Name, Agent string
+	Label, Name, Agent, Cwd string
 }
 
 // Try makes a request.

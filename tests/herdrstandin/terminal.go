@@ -19,7 +19,7 @@ import (
 )
 
 // A pane's size while nobody is attached: what the sidebar and the tab bar leave of 120 by 40.
-const columns, rows = 93, 39
+const columns, rows = 94, 39
 
 var styles = regexp.MustCompile(`\x1b\[[0-9;:]*m`)
 

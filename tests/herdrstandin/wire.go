@@ -58,7 +58,7 @@ func proxy(at place, check *checker, binary string, args []string) error {
 	go func() { exited <- server.Wait() }()
 	inner, outer := at.beside("inner.sock"), at.beside("outer.sock")
 	_, _ = os.Remove(inner), os.Remove(outer)
-	for os.Link(at.socket, inner) != nil {
+	for !listens(at.socket) { // the file alone is there a moment too early
 		select {
 		case err := <-exited:
 			return err
@@ -66,7 +66,7 @@ func proxy(at place, check *checker, binary string, args []string) error {
 		}
 	}
 	listener, err := net.Listen("unix", outer)
-	if err = errors.Join(err, os.Rename(outer, at.socket)); err != nil {
+	if err = errors.Join(err, os.Link(at.socket, inner), os.Rename(outer, at.socket)); err != nil {
 		return errors.Join(err, server.Process.Kill())
 	}
 	go accept(listener, check, func(ctx context.Context, request []byte) []byte {
@@ -74,6 +74,11 @@ func proxy(at place, check *checker, binary string, args []string) error {
 		return reply
 	})
 	return <-exited
+}
+
+func listens(socket string) bool {
+	conn, err := net.Dial("unix", socket)
+	return err == nil && conn.Close() == nil
 }
 
 func exchange(ctx context.Context, socket string, request []byte) ([]byte, error) {
