@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -20,15 +22,11 @@ import (
 
 // parse refuses a file with all of its mistakes at once. Relative folders start from dir.
 func parse(content, dir string) (file File, err error) {
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(content))
-	if err = decoder.Decode(&document); err == nil {
-		err = decoder.Decode(&second)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return file, fmt.Errorf("%s, %s; indent with spaces, and put a value that holds any of *:#[{ in quotes", Name, strings.TrimPrefix(err.Error(), "yaml: "))
-	}
 	r := &reader{lines: strings.Split(content, "\n"), dir: dir}
+	document, second, err := decode(r.lines)
+	if err != nil {
+		return file, syntaxError(r.lines, err)
+	}
 	if len(second.Content) > 0 && !isEmpty(second.Content[0]) {
 		r.refuse(&second, "a second document begins here; remove the --- line")
 	}
@@ -41,6 +39,27 @@ func parse(content, dir string) (file File, err error) {
 		})
 	}
 	return file, cmp.Or(statefile.CheckVersion(Name, *version, formatVersion), errors.Join(r.mistakes...))
+}
+
+func decode(lines []string) (document, second yaml.Node, err error) {
+	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "\n")))
+	if err = decoder.Decode(&document); err == nil {
+		err = decoder.Decode(&second)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return document, second, err
+}
+
+// syntaxError finds the line at which err first arises. The library names none, or where the enclosing block began.
+func syntaxError(lines []string, err error) error {
+	line := sort.Search(len(lines), func(n int) bool {
+		_, _, sofar := decode(lines[:n])
+		return sofar != nil && sofar.Error() == err.Error()
+	})
+	cause := regexp.MustCompile(`^yaml: (line \d+: )?`).ReplaceAllString(err.Error(), "")
+	return fmt.Errorf("%s, line %d: %s; line the keys up with plain spaces, and put a value that holds any of *:#[{ in quotes", Name, line, cause)
 }
 
 func (r *reader) loopFields(loop *Loop) []field {
