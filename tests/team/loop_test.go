@@ -93,4 +93,14 @@ func TestReviewAsAPrePushHook(t *testing.T) {
 	assert.Equal(t, w.Git("rev-parse", "HEAD"), head)
 	assert.Equal(t, w.Git("status", "--porcelain"), "")
 	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(w.rev.Job(3).ID, "changes.diff")), "+Mine."))
+
+	// A linked worktree shares the hook. Its push is judged by its own tree, whatever the main one holds.
+	w.Write(".git/hooks/pre-push", "#!/bin/sh\nexec "+w.Path(".mam/bin/mam")+" review --base origin/main\n")
+	w.Write(".gitignore", "/trees\n")
+	w.Git("worktree", "add", "-q", "trees/topic")
+	w.Write("trees/topic/theirs.txt", "Theirs.\n")
+	w.Git("-C", "trees/topic", "add", "-A")
+	w.Git("-C", "trees/topic", "commit", "-qm", "Theirs")
+	w.Git("-C", "trees/topic", "push", "origin", "topic")
+	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(w.rev.Job(4).ID, "changes.diff")), "+Theirs."))
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -37,11 +39,11 @@ func runReview(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	})
 }
 
-// reviewedDir is the control root, or the worktree of MAM's that the caller is in.
+// reviewedDir is the control root, or the checkout below it that the caller is in: a hook there must not get another tree's approval.
 func reviewedDir(root workspace.Root) string {
 	dir, _ := workspace.RealDir(".")
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if filepath.Dir(dir) == root.State("worktrees") {
+	for ; strings.HasPrefix(dir, root.Dir+"/"); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
 		}
 	}
