@@ -71,6 +71,8 @@ type Traits struct {
 	AnswersByMessage bool
 	// ReadsWithoutShell marks a kind that, read-only, has no shell, or begins to ask about commands once one is allowed.
 	ReadsWithoutShell bool
+	// RecordsLate marks a kind whose Tokens has to wait, just after a turn, for the CLI to write them down.
+	RecordsLate bool
 	// EnterDelay is how long the CLI takes Enter after a paste for a newline.
 	EnterDelay time.Duration
 	// ExitLine, typed into an empty input box, ends the CLI. Without one it gets SIGTERM.

@@ -56,7 +56,7 @@ func runJobStatus(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	if err != nil {
 		return err
 	}
-	return s.printJob(c, job)
+	return s.printJob(c, desk.Counted(job))
 }
 
 func (s Streams) printJob(c *cli.Context, job delegation.Job) error {
@@ -88,6 +88,7 @@ func runJobList(c *cli.Context, s Streams, desk *delegation.Desk) error {
 		if jobs[i].Open() {
 			jobs[i], err = desk.Peek(c.Context, jobs[i].ID)
 		}
+		jobs[i] = desk.Counted(jobs[i])
 	}
 	if err != nil {
 		return err

@@ -53,6 +53,7 @@ func runSubmit(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	case c.Bool("detach"):
 		return submitDetached(c, s, desk, request)
 	}
+	desk.CountLater = !c.Bool("json")
 	job, err := desk.Run(c.Context, request)
 	if err = s.printOutcome(c, desk, job, err); err != nil || c.String("validate") == "" {
 		return err

@@ -14,6 +14,8 @@ type Desk struct {
 	Team *session.Team
 	// BlockedWait is how long a waiter stays with an agent that needs a person.
 	BlockedWait time.Duration
+	// CountLater is for a caller that shows no tokens, and so need not wait for a CLI that records them late.
+	CountLater bool
 	// OnBlocked hears when a job comes to need a person, and with an empty cause when it no longer does.
 	OnBlocked func(job Job, cause, attach string)
 	mode      mode

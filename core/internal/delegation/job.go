@@ -94,6 +94,8 @@ type Job struct {
 	Clock time.Duration `json:"clock"`
 	// Deliveries has one entry for the line, and one more for a reminder: where the agent's signals stood then.
 	Deliveries []agent.Cursor `json:"deliveries,omitempty"`
+	// Until is where they stood at its end, if its tokens were left to be counted later.
+	Until agent.Cursor `json:"until,omitempty"`
 	// Disowned is the digest of a report that another agent tried to finish the job with.
 	Disowned string `json:"disowned,omitempty"`
 }

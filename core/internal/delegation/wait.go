@@ -119,8 +119,8 @@ func (w *waiter) relayTurns(ctx context.Context, turns mux.TurnWaiter, id string
 
 // linger sees a turn out after `done`, so that the agent has stopped editing and its tokens are all on record.
 func (w *waiter) linger(ctx context.Context, job Job) Job {
-	if !w.present || w.agent.Kind.Traits().Silent || len(job.Deliveries) == 0 || job.Tokens != nil {
-		return job
+	if !w.present || w.agent.Kind.Traits().Silent || len(job.Deliveries) == 0 || job.Tokens != nil || job.Until != nil {
+		return w.Counted(job)
 	}
 	for w.readSignals(job) == nil && job.Status == Completed && time.Since(job.Ended) < turnPatience && w.agent.Alive() {
 		if _, ended := turnEnd(w.signals); ended || w.waker.Wait(ctx, netPoll) != nil {
@@ -128,10 +128,5 @@ func (w *waiter) linger(ctx context.Context, job Job) Job {
 		}
 	}
 	_ = w.Team.Follow(ctx, &w.agent, w.confirmed() && job.Status == Completed) // stop and monitor do it again
-	tokens, known := w.agent.Kind.Tokens(w.agent.Instance, job.Deliveries[0], w.agent.Kind.Now(w.agent.Instance))
-	if known && !w.superseded {
-		job.Tokens = &tokens
-		_, _ = w.update(ctx, job.ID, func(stored *Job) error { stored.Tokens = job.Tokens; return nil })
-	}
-	return job
+	return w.count(ctx, job)
 }

@@ -36,6 +36,7 @@ func (Kind) Traits() agent.Traits {
 			"AI_AGENT", trustVariable,
 		},
 		AnswersByMessage: true,
+		RecordsLate:      true,
 		ExitLine:         "/exit",
 		InterruptKeys:    []mux.Key{mux.Escape},
 		// Ctrl-U would clear only the last row of a line that wraps.

@@ -65,6 +65,9 @@ func transcripts(in agent.Instance, id string) []string {
 func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	awaitLastReply(in, from)
 	ids := map[string]bool{in.ConversationID: true}
+	for _, id := range in.Earlier {
+		ids[id] = true
+	}
 	for _, visit := range k.Visited(in) {
 		ids[visit.ID] = true
 	}
@@ -72,8 +75,13 @@ func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, kno
 	answers := map[string]int64{}
 	for id := range ids {
 		for _, path := range transcripts(in, id) {
+			past := false
 			_, err := statefile.Scan(path, from[path], func(line []byte, _ int64) {
+				if past { // later jobs' records are not worth parsing
+					return
+				}
 				found, ok := parseReply(line)
+				past = ok && found.Timestamp.UnixMilli() > to[timeKey]+flushPatience.Milliseconds()
 				if at, used := found.Timestamp.UnixMilli(), found.Message.Usage; ok && at > from[timeKey] && at <= to[timeKey] {
 					answers[found.Message.ID] = max(answers[found.Message.ID], used.Input+used.CacheWritten+used.CacheRead+used.Output)
 				}
