@@ -36,6 +36,7 @@ func TestContract(t *testing.T) {
 		assert.Assert(t, w.recalls("agent", secret), "the resumed agent has lost its earlier turn")
 		assert.Equal(t, w.conversation("agent"), id)
 		assert.Assert(t, c.stored(w, id) != "")
+		w.wantTokensAsReported()
 
 		w.purge("agent").Run().OK()
 		assert.Equal(t, w.Session("agent").Status, "terminated")

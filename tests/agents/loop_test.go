@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -106,7 +105,7 @@ func (w *world) wantTokensAsReported() {
 
 func (w *world) tokensOf(job rig.Job) int64 {
 	var stored struct{ Tokens int64 }
-	w.Must(json.Unmarshal([]byte(w.Read(w.JobFile(job.ID, "job.json"))), &stored))
+	w.Mam("job", "status", "--job", job.ID, "--json").Run().OK().JSON(&stored)
 	return stored.Tokens
 }
 

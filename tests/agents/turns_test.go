@@ -29,6 +29,13 @@ func (w *world) awaitStall() {
 	})
 }
 
+func (w *world) awaitReply(text string) {
+	w.t.Helper()
+	w.Until("the model says "+text, func() bool {
+		return slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool { return e.Reply.Text == text })
+	})
+}
+
 func TestTrustDialogIsLeftToAPerson(t *testing.T) {
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
 		w.Mam("create", "--agent", c.kind, "--session", "agent", "--role", "creator").Run().Exits(7).Says("trust this folder")
@@ -102,9 +109,7 @@ func TestBackgroundWorkHoldsTheJobOpen(t *testing.T) {
 		call := inBackground[c]
 		w.model.Use(working(func(job) work { return work{steps: []model.Reply{{Call: &call}}, forgetsDone: true} }))
 		waiter := w.submit("agent", "Work.").Start()
-		w.Until("the turn ends", func() bool {
-			return slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool { return e.Reply.Text == "Finished." })
-		})
+		w.awaitReply("Finished.")
 		waiter.Outlasts(4 * time.Second)
 		assert.Equal(t, w.Session("agent").State, "working")
 
@@ -130,10 +135,8 @@ func TestSubAgentIsWaitedForAndCounted(t *testing.T) {
 			}
 			return parent(request)
 		})
-		waiter := w.submit("agent", "Work.").Start()
-		w.Until("the turn ends", func() bool {
-			return slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool { return e.Reply.Text == "Finished." })
-		})
+		waiter := w.submit("agent", "Work.", "--json").Start() // which counts the tokens as soon as it can
+		w.awaitReply("Finished.")
 		waiter.Outlasts(3 * time.Second)
 		id := w.conversation("agent")
 
