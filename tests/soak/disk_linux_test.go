@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestBrokenDiskAtEachWrite(t *testing.T) {
 		return
 	}
 	for name, prepare := range diskTrials {
-		for cause, breakDisk := range map[string]func(string) error{"no space left": fill, "read-only file system": freeze} {
+		for cause, breakDisk := range map[string]func(string) error{"no space left|out of diskspace": fill, "read-only file system": freeze} {
 			t.Run(name+"/"+cause, func(t *testing.T) {
 				t.Parallel()
 				w := onTmpfs(t)
@@ -48,7 +49,7 @@ func TestBrokenDiskAtEachWrite(t *testing.T) {
 						return
 					}
 					tally.Add("A broken disk at a write of", fmt.Sprintf("%s, exit %d", name, ended.Code))
-					assert.Assert(t, ended.Code == 0 || strings.Contains(strings.ToLower(ended.Stderr), cause), "no clear error")
+					assert.Assert(t, ended.Code == 0 || regexp.MustCompile("(?i)"+cause).MatchString(ended.Stderr), "no clear error")
 					checkFiles(w)
 					w.Must(mend(w.Repo))
 					next.recover(ended)

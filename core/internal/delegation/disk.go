@@ -2,9 +2,10 @@ package delegation
 
 import (
 	"errors"
-	"os"
 	"syscall"
 	"time"
+
+	"multi-agent-mux/core/internal/base/statefile"
 )
 
 const diskInterval = 2 * time.Second
@@ -16,19 +17,9 @@ func (w *waiter) diskObstacle(job Job) *obstacle {
 		return w.diskTrouble
 	}
 	w.diskTried, w.diskTrouble = time.Now(), nil
-	errno, _ := errors.AsType[syscall.Errno](tryWriting(w.root.Jobs()))
 	// A waiter that has written nothing may be in a read-only sandbox.
-	if errno == syscall.ENOSPC || errno == syscall.EDQUOT || errno == syscall.EROFS && w.offered {
-		w.diskTrouble = &obstacle{cause: "it cannot write to " + w.root.Jobs() + ": " + errno.Error(), needsPerson: true}
+	if err := statefile.CheckDisk(w.root.Jobs()); err != nil && (w.offered || !errors.Is(err, syscall.EROFS)) {
+		w.diskTrouble = &obstacle{cause: err.Error(), needsPerson: true}
 	}
 	return w.diskTrouble
-}
-
-func tryWriting(dir string) error {
-	file, err := os.CreateTemp(dir, ".probe")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString("\n")
-	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }

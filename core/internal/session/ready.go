@@ -7,6 +7,7 @@ import (
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/base/wake"
 	"multi-agent-mux/core/internal/mux"
 )
@@ -38,6 +39,11 @@ func (t *Team) AwaitReady(ctx context.Context, a Agent) error {
 			last, changed = screen, time.Now()
 		}
 		waited := time.Since(began)
+		if status.State == agent.Blocked || waited > readyPatience { // or its signals could not be written
+			if err := statefile.CheckDisk(t.Root.Jobs()); err != nil {
+				return err
+			}
+		}
 		switch {
 		case a.Kind.Traits().Silent:
 			if stoodStill(screen, time.Since(changed)) || waited > restlessLimit {
