@@ -14,6 +14,8 @@ import (
 	"multi-agent-mux/tests/rig/script"
 )
 
+const personsCommand = `sh -c 'touch "$HOME/began"; sleep 3600'` + "\r"
+
 // restart is a herdr that was stopped while it knew the conversation of the agent "rev", and so will resume it.
 type restart struct {
 	*rig.World
@@ -25,8 +27,7 @@ type restart struct {
 func newRestart(t *testing.T) restart {
 	w := onHerdr(t)
 	r := restart{World: w, bare: w.Agent(rig.Spec{Name: "bare"})}
-	w.Write(w.Bin+"/claude", "#!/bin/sh\nHERDR_AGENT=claude MAM_SESSION=bare exec scripted-agent \"$@\"\n")
-	w.Must(os.Chmod(w.Bin+"/claude", 0o700))
+	r.install("claude", `HERDR_AGENT=claude MAM_SESSION=bare exec scripted-agent "$@"`)
 	r.rev = w.Create(rig.Spec{Name: "rev", Kind: "claude", Flags: []string{"--model", "chosen-model", "--label", "team"}})
 	r.rev.Submit("Work.").Run().OK()
 	r.before = r.rev.Status()
@@ -34,6 +35,11 @@ func newRestart(t *testing.T) restart {
 	w.Herdr("mam").Stop()
 	w.Until("the agent ends with the server", func() bool { return !rig.Alive(r.before.Pane.PID) })
 	return r
+}
+
+func (r restart) install(program, script string) {
+	r.Write(r.Bin+"/"+program, "#!/bin/sh\n"+script+"\n")
+	r.Must(os.Chmod(r.Bin+"/"+program, 0o700))
 }
 
 // reportConversation does what the hook of herdr's own integration does.
@@ -88,6 +94,37 @@ func TestResumeThatStartsHerdrMakesNoSecondCopy(t *testing.T) {
 	r.wantOneCopyWithItsSettings(t)
 }
 
+func TestCopyThatComesLateIsStillTheOnlyOne(t *testing.T) {
+	r := newRestart(t)
+	r.install("slow-shell", `touch "$HOME/starting"; sleep 4; exec sh`)
+	r.StartHerdr("mam", "SHELL="+r.Bin+"/slow-shell")
+	r.Until("herdr sees no agent in the shell", func() bool {
+		return r.Exists(r.Home+"/starting") && (r.Herdr("mam").Snapshot().Panes[0].Agent == "" || len(r.bare.Live()) > 0)
+	})
+	r.Mam("resume", "--all").Run().OK()
+	r.wantOneCopyWithItsSettings(t)
+}
+
+func TestCopyThatHerdrCannotSeeIsTakenBack(t *testing.T) {
+	r := newRestart(t)
+	r.install("claude", `MAM_SESSION=bare exec scripted-agent "$@"`)
+	r.comeBack()
+	r.Until("herdr sees no agent", func() bool { return r.Herdr("mam").Snapshot().Panes[0].Agent == "" })
+	r.Mam("monitor", "--once").Run().OK().Says("resumed with its launch settings")
+	r.wantOneCopyWithItsSettings(t)
+}
+
+func TestShellThatOnlyRemembersTheConversationIsNoCopy(t *testing.T) {
+	r := newRestart(t)
+	r.HerdrSite().ResumeNoAgents()
+	r.StartHerdr("mam")
+	r.Mux.Type(r.World, r.before.Pane.ID, personsCommand)
+	r.Until("the person's command runs", func() bool { return r.Exists(r.Home + "/began") })
+	assert.Equal(t, r.rev.Status().Drift, "agent_gone")
+	r.Mam("resume", "--all").Run().OK()
+	assert.DeepEqual(t, r.Mux.Panes(r.World), []string{r.before.Pane.ID, r.rev.Status().Pane.ID})
+}
+
 func TestRestoredAgentIsNotTakenBackInMidTurn(t *testing.T) {
 	r := newRestart(t)
 	bare := r.comeBack()
@@ -140,7 +177,7 @@ func TestResumeClosesARestoredShellOnlyIfItIsUnused(t *testing.T) {
 	used := w.Create(rig.Spec{Name: "two"}).Status().Pane.ID
 	w.Herdr("mam").Stop()
 	w.StartHerdr("mam")
-	w.Mux.Type(w, used, "sh -c 'touch \"$HOME/began\"; sleep 3600'\r")
+	w.Mux.Type(w, used, personsCommand)
 	w.Until("the person's command runs", func() bool { return w.Exists(w.Home + "/began") })
 	w.Mam("resume", "--all").Run().OK()
 	panes := w.Mux.Panes(w)

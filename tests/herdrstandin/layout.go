@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -146,8 +147,9 @@ func (s *server) restore() {
 			p.workspace, p.terminalID = w, newTerminalID()
 		}
 	}
+	settings, _ := os.ReadFile(os.Getenv("HERDR_CONFIG_PATH"))
 	for _, p := range s.panes() {
-		if p.Session == "" {
+		if p.Session == "" || strings.Contains(string(settings), noResume) {
 			_ = s.start(p, nil)
 		} else {
 			time.AfterFunc(750*time.Millisecond, func() { s.resume(p) })

@@ -18,6 +18,8 @@ version_check = false
 manifest_check = false
 `
 
+const noResume = "resume_agents_on_restore = false"
+
 // TB is the part of testing.TB that a Site needs.
 type TB interface {
 	Helper()
@@ -51,6 +53,11 @@ func (s Site) Prepare() {
 			}
 		}
 	})
+}
+
+// ResumeNoAgents makes servers that start from now on restore every pane as a shell. They still remember its conversation.
+func (s Site) ResumeNoAgents() {
+	must(s.T, os.WriteFile(s.config(), []byte(config+"[session]\n"+noResume+"\n"), 0o600))
 }
 
 func (s Site) config() string { return filepath.Join(s.Dir, "herdr.toml") }

@@ -9,12 +9,13 @@ import (
 // Herdr is the herdr that HERDR_BIN names, or else its stand-in. Every world has its own XDG_CONFIG_HOME for it.
 type Herdr struct{}
 
-func (w *World) herdrSite() herdrstandin.Site {
+// HerdrSite is the configuration that the world's herdr servers share.
+func (w *World) HerdrSite() herdrstandin.Site {
 	return herdrstandin.Site{T: w.T, Dir: w.Home + "/.config"}
 }
 
 // Herdr is a person's hands on one of the world's herdr servers. MAM's default one is "mam".
-func (w *World) Herdr(server string) herdrstandin.Server { return w.herdrSite().Server(server) }
+func (w *World) Herdr(server string) herdrstandin.Server { return w.HerdrSite().Server(server) }
 
 // StartHerdr starts a server as a person would, and returns when it has restored its panes.
 func (w *World) StartHerdr(server string, env ...string) {
@@ -30,8 +31,8 @@ func (Herdr) Name() string { return "herdr" }
 // Setup implements Mux.
 func (Herdr) Setup(w *World) {
 	w.Link("herdr", w.HerdrStandIn)
-	w.herdrSite().Prepare()
-	for _, entry := range w.herdrSite().Env() {
+	w.HerdrSite().Prepare()
+	for _, entry := range w.HerdrSite().Env() {
 		name, value, _ := strings.Cut(entry, "=")
 		w.Setenv(name, value)
 	}

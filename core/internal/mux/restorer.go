@@ -21,6 +21,9 @@ type Trace struct {
 	Dir  string
 	// Conversation is the one that the pane's agent has open, or that the server is about to resume there.
 	Conversation string
+	// Unconfirmed is set if the server only remembers the Conversation, and sees no agent in the pane.
+	// One may be about to start there, may have failed to, or may be of a kind that the server cannot see.
+	Unconfirmed bool
 	// Busy is set while the pane's agent is in mid-turn.
 	Busy bool
 }

@@ -20,17 +20,6 @@ import (
 
 var errRestoredBusy = errors.New("is in mid-turn")
 
-// hasConversation reports whether the pane holds the agent's conversation, or one that it left too late for the server to save.
-func (a Agent) hasConversation(trace mux.Trace) bool {
-	followed := a.Followed(nil)
-	return trace.Conversation != "" && trace.Mark != a.Pane.Mark &&
-		(trace.Conversation == followed.ConversationID || trace.Name == a.Name && slices.Contains(followed.Earlier, trace.Conversation))
-}
-
-func (a Agent) isRestoredIn(trace mux.Trace) bool {
-	return trace.Name == a.Name && a.hasConversation(trace)
-}
-
 // sightRestored finds the dead agents that are back. It adds one call for each server that has a dead agent.
 func (t *Team) sightRestored(ctx context.Context, sightings []Sighting, listed map[[3]string]*listing) {
 	traces := map[[3]string][]mux.Trace{}
@@ -46,7 +35,7 @@ func (t *Team) sightRestored(ctx context.Context, sightings []Sighting, listed m
 			continue
 		}
 		if _, asked := traces[key]; !asked {
-			traces[key], _ = server.Traces(ctx)
+			traces[key], _ = confirmedTraces(ctx, server)
 		}
 		if slices.ContainsFunc(traces[key], a.isRestoredIn) {
 			sightings[i].Drift = Restored
@@ -77,7 +66,7 @@ func (t *Team) mendRestored(ctx context.Context, sighting Sighting) (done string
 
 // takeBack looks again under the agent's lock, so that it does not undo a stop that came in between.
 func (t *Team) takeBack(ctx context.Context, a *Agent, server mux.Restorer) (done string, err error) {
-	traces, err := server.Traces(ctx)
+	traces, err := confirmedTraces(ctx, server)
 	if !slices.ContainsFunc(traces, a.isRestoredIn) {
 		return "", err
 	}
@@ -126,7 +115,7 @@ func (a Agent) makeWayForResume(ctx context.Context) error {
 	if err := a.WakeServer(ctx); err != nil {
 		return err
 	}
-	traces, err := server.Traces(ctx)
+	traces, err := confirmedTraces(ctx, server)
 	if err != nil {
 		return err
 	}
@@ -155,31 +144,4 @@ func (t *Team) stopEveryCopy(ctx context.Context, a *Agent, reason string) error
 	ctx = context.WithoutCancel(ctx)
 	traces, _ := server.Traces(ctx) // a row that is stopped needs no server
 	return a.closeRestored(ctx, server, traces)
-}
-
-// closeRestored closes the server's copy of the agent, and the unused shell that it puts in the place of other agents.
-func (a Agent) closeRestored(ctx context.Context, server mux.Restorer, traces []mux.Trace) error {
-	for _, trace := range traces {
-		if trace.Name != a.Name {
-			continue
-		}
-		first, err := server.FirstProcess(ctx, trace.Pane)
-		if err != nil {
-			return err
-		}
-		var started []proc.ID
-		if first != 0 {
-			started = proc.Descendants(first)
-		}
-		shell, err := proc.Identify(first)
-		unused := err == nil && len(started) == 0 && !shell.Listening() && trace.Dir == a.Pane.Cwd
-		if !unused && !a.isRestoredIn(trace) {
-			continue
-		}
-		if err := a.Server.Close(ctx, trace.Pane); err != nil {
-			return err
-		}
-		proc.AwaitExit(started, exitPatience)
-	}
-	return nil
 }

@@ -26,7 +26,8 @@ func (s server) Traces(ctx context.Context) ([]mux.Trace, error) {
 	traces := make([]mux.Trace, len(found.Panes))
 	for i, info := range found.Panes {
 		traces[i] = mux.Trace{
-			Pane: info.pane(), Name: info.Label, Dir: info.Cwd, Conversation: info.AgentSession.Value, Busy: info.AgentStatus == "working",
+			Pane: info.pane(), Name: info.Label, Dir: info.Cwd, Busy: info.AgentStatus == "working",
+			Conversation: info.AgentSession.Value, Unconfirmed: info.AgentSession.Value != "" && info.Agent == "",
 		}
 	}
 	return traces, nil
