@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"syscall"
@@ -23,14 +24,16 @@ func (w team) boards(text string, want int) {
 func TestLiveViewFollowsARunAndOutlastsResizing(t *testing.T) {
 	w := newTeam(t, rig.Jobs{"implement": "await go; default"}, rig.Jobs{"review#1": "reject"})
 	asker := w.Create(rig.Spec{Name: "검토자", Kind: "claude", Jobs: rig.Jobs{"review#1": "ask 'make test'; pass"}})
-	window, other := w.Terminal("loop", 120, 40), w.Terminal("watch", 80, 24)
+	window, other := w.Terminal("loop", 120, 20), w.Terminal("watch", 80, 24)
 	other.Enter("NO_COLOR=1 mam status --watch")
 	other.Shows("No run is going", "검토자")
 
 	window.Enter("seq 50; .agents/skills/*-loop/scripts/run_loop.sh --task '" + strings.Repeat("A long task. ", 7) + "'; echo exit=$?")
 	window.Shows("Round 1 of 3: implementing", "> maker")
-	window.Tmux("resize-window", "-x", "40")
-	window.Shows("A long task. A long task. A long task. …")
+	for _, tasks := range []int{5, 3, 2} {
+		window.Tmux("resize-window", "-x", fmt.Sprint(tasks*len("A long task. ")+1))
+		window.Shows("\n" + strings.Repeat("A long task. ", tasks) + "…")
+	}
 	window.Tmux("resize-window", "-x", "120")
 	w.Signal("go")
 	calls := []string{"Round 1 of 3: review", "! 검토자 needs a person: ", "mam attach '검토자'", "NOT PASS"}

@@ -99,7 +99,7 @@ func verdict(record loop.Record, name string, last loop.JobRecord) cell {
 	case last.Kind == delegation.Review && last.Result != "" && record.Step == loop.StepReview && last.Round == record.Iteration:
 		// A verdict enters ReviewStatus only when all reviewers have answered.
 		return cell{last.Result, map[bool]style{true: good, false: bad}[last.Result == loop.Verdict{Pass: true}.String()]}
-	case !heard && last.Kind == delegation.Review:
+	case !heard && (last.Kind == delegation.Review || last.Round < record.Iteration):
 		return cell{}
 	case !heard:
 		return cell{last.Result, plain}

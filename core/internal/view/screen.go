@@ -115,7 +115,9 @@ func (s *Screen) run() {
 			s.draw(false)
 			use()
 		case <-s.closing:
-			s.draw(true)
+			if s.draw(true); s.drawn != nil {
+				_, _ = s.out.WriteString("\n")
+			}
 			return
 		case <-s.changed:
 		case <-clock.C:
@@ -137,18 +139,30 @@ func (s *Screen) draw(withBoard bool) {
 	if err != nil || width == 0 {
 		width, height = 80, 24
 	}
-	var lines []string
 	if s.inBackground() {
-		s.drawn = nil
-	} else if withBoard && board != nil {
-		// The blank line is all that stays behind when someone presses Enter.
-		lines = append([]string{""}, board(time.Now()).Lines(width, height-2, s.colour)...)
+		s.drawn, withBoard = nil, false
+	}
+	var lines []string
+	rows := rowsOf(s.drawn, width)
+	if withBoard && board != nil {
+		lines = board(time.Now()).Lines(width, height-2, s.colour)
+		// One blank line is all that stays behind when someone presses Enter. More keep a board that has shrunk
+		// from creeping up to the top, where the next narrowing would push it out of reach, into the history.
+		blank := 1
+		if notes == "" {
+			blank = max(blank, min(rows, height-1)-len(lines))
+		}
+		lines = append(make([]string, blank), lines...)
 	}
 	if notes == "" && slices.Equal(lines, s.drawn) {
 		return
 	}
-	frame := erase(s.drawn, width) + notes
-	if s.drawn = lines; lines != nil {
+	frame := notes
+	if rows > 0 {
+		// From the second column: in the top left corner, terminals would save the screen to their history first.
+		frame = "\r" + ansi.CursorUp(rows) + ansi.EraseEntireLine + ansi.CursorForward(1) + ansi.EraseScreenBelow + "\r" + notes
+	}
+	if s.drawn = lines; len(lines) > 0 {
 		// A terminal that takes some character for wider than we do must cut the line, not add a row.
 		frame += ansi.ResetModeAutoWrap + strings.Join(lines, "\n") + "\n" + ansi.SetModeAutoWrap
 	}
@@ -161,12 +175,10 @@ func (s *Screen) inBackground() bool {
 	return err == nil && owner != unix.Getpgrp()
 }
 
-// erase takes the cursor back over lines, which a terminal that was narrowed has wrapped.
-func erase(lines []string, width int) string {
-	if len(lines) < 2 {
-		return ""
+// rowsOf counts the rows of lines that were drawn, which a terminal that has been narrowed since has wrapped.
+func rowsOf(lines []string, width int) (rows int) {
+	for _, line := range lines {
+		rows += 1 + strings.Count(ansi.Hardwrap(line, width, true), "\n")
 	}
-	rows := strings.Count(ansi.Hardwrap(strings.Join(lines, "\n"), width, true), "\n")
-	// In two steps: from the top left corner, terminals would save the screen to their history first.
-	return "\r" + ansi.CursorUp(rows) + ansi.EraseScreenBelow + ansi.CursorUp(1) + ansi.EraseEntireLine
+	return rows
 }

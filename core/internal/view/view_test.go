@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -100,9 +99,9 @@ func TestBoardFitsEveryWindow(t *testing.T) {
 	}
 }
 
-func TestEraseCountsTheRowsOfANarrowedWindow(t *testing.T) {
+func TestRowsOfANarrowedWindow(t *testing.T) {
 	lines := []string{"", "\x1b[1m0123456789\x1b[m", "a가나다라마"}
 	for width, rows := range map[int]int{11: 3, 10: 4, 5: 6, 2: 12} {
-		assert.Equal(t, erase(lines, width), fmt.Sprintf("\r\x1b[%dA\x1b[J\x1b[A\x1b[2K", rows-1), "width %d", width)
+		assert.Equal(t, rowsOf(lines, width), rows, "width %d", width)
 	}
 }
