@@ -112,6 +112,10 @@ func TestAgentWhoseIDOnlyTheStopConfirmedIsPurgedAfterARefusalAndAResume(t *test
 	resetTeam(w).Run().Exits(4)
 	assert.Equal(t, specEntries(w)[0]["previous_id"], idOf(database))
 	end(holder)
+	// A process that has no file of the conversation open is known by its command line.
+	holder = w.Command("sh", "-c", "while sleep 0.1; do :; done", "--conversation", idOf(database)).Start()
+	resetTeam(w).Run().Exits(4).Says("--conversation " + idOf(database))
+	end(holder)
 	a.Resume().Run().OK()
 	assert.Equal(t, a.Status().Status+" "+a.ID(), "running "+idOf(database))
 	w.Write(w.Tmp+"/maker.show", "")

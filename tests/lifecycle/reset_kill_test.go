@@ -92,3 +92,24 @@ func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 		})
 	}
 }
+
+func TestRerunWaitsForTheOnboardingThatTheKilledResetLeftOpen(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	a := resident(w, "maker")
+	old := a.ID()
+	a.SetJobs(rig.Jobs{"onboard": "signal onboarding; await go; default"})
+	killed := resetTeam(w).Start()
+	w.Await("onboarding")
+	killed.Signal(syscall.SIGKILL)
+	killed.Wait()
+
+	rerun := resetTeam(w).Start()
+	rerun.Prints("maker: onboarding")
+	assert.Equal(t, a.Job(2).Status, "running")
+	w.Signal("go")
+	rerun.Wait().OK()
+
+	wantRenewed(t, w, a, old)
+	assert.Assert(t, cmp.Len(a.Jobs(), 2))
+}

@@ -2,7 +2,6 @@ package soak
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -180,7 +179,7 @@ func (r *resetRun) judge() {
 		// What was purged between two looks at the disk shows here.
 		for _, launch := range a.Log(script.Started)[1:] {
 			if a.Kind == "claude" && slices.ContainsFunc(a.Log(script.TurnEnded), func(turn script.Entry) bool { return turn.PID == launch.PID }) {
-				assert.Assert(r.t, r.Transcripts()[launch.Args[1]] != "", "conversation %s was purged; kept: %s", launch.Args[1], slices.Collect(maps.Keys(stored)))
+				assert.Assert(r.t, r.Transcripts()[launch.Args[1]] != "", "conversation %s was purged", launch.Args[1])
 			}
 		}
 	}
