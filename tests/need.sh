@@ -21,7 +21,7 @@ if command -v apt-get >/dev/null; then
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${packages[@]}" # portable: never empty
 elif command -v brew >/dev/null; then
   echo "Installing ${packages[*]} through brew" >&2
-  brew install "${packages[@]}"
+  brew install "${packages[@]}" # portable: never empty
 else
   echo "Missing: ${packages[*]}. There is no apt or brew here; install them and run this again." >&2
   exit 1

@@ -93,7 +93,8 @@ deliver() {
   [ "$kind" != review ] || [ -z "$reviewed" ] || diffs+=(--attach "$work/since-last-review.diff")
   for agent; do
     note "$kind started: $agent"
-    "$MAM_BIN" job submit --agent-session "$agent" --kind "$kind" --prompt-file "$work/briefs/$agent" \
+    # --json has it wait for the job's tokens, which the report takes from job.json.
+    "$MAM_BIN" job submit --json --agent-session "$agent" --kind "$kind" --prompt-file "$work/briefs/$agent" \
       --id-file "$work/briefs/$agent.id" ${diffs[@]+"${diffs[@]}"} >/dev/null 9<&- &
     waiters="$waiters $!"
   done
