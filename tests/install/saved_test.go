@@ -66,7 +66,8 @@ func TestRegistryAsPeopleSaveIt(t *testing.T) {
 		strings.Replace(clean, "    role", "\trole", 1): "line ",
 		strings.Replace(clean, "stopped", "stoped", 1):  `row 1 has the status "stoped"`,
 		clean + "    status: running\n":                 "line 9",
-		"":                                              "no list of sessions",
+		"version: 1\n":                                  "no list of sessions",
+		"":                                              "it is empty",
 	} {
 		w.Write(registry, content)
 		w.Mam("status").Run().Exits(1).Says(registry, cause)
