@@ -26,7 +26,7 @@ type checkJSON struct {
 }
 
 func (s Streams) checkRun(c *cli.Context, root workspace.Root, run report.Run) error {
-	result := checkJSON{Run: run.Record.Run, Outcome: run.Outcome, Dir: run.WorkingTree(root.Dir), Files: []string{}}
+	result := checkJSON{Run: run.Run, Outcome: run.Outcome, Dir: run.WorkingTree(root.Dir), Files: []string{}}
 	err := compareWithApproved(c.Context, root, run, &result)
 	result.Holds = err == nil
 	if c.Bool("json") {

@@ -34,13 +34,14 @@ func runWatch(c *cli.Context, s Streams, desk *delegation.Desk) error {
 	waker := wake.New()
 	defer waker.Close()
 	waker.Watch(desk.Team.Root.State())
-	for c.Context.Err() == nil {
-		if board := currentBoard(c.Context, desk); c.Context.Err() == nil {
+	ctx := c.Context
+	for ctx.Err() == nil {
+		if board := currentBoard(ctx, desk); ctx.Err() == nil {
 			show(board)
 		}
-		_ = waker.Wait(c.Context, watchPoll)
+		_ = waker.Wait(ctx, watchPoll)
 	}
-	return exitStatus(exitCode(context.Cause(c.Context)))
+	return exitStatus(exitCode(context.Cause(ctx)))
 }
 
 // boardPrinter prints a board as plain lines, when it differs from the last one.

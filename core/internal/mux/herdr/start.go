@@ -57,7 +57,7 @@ func (s server) running(ctx context.Context, env []string) (snapshot, error) {
 const startLog = "mam-start.log"
 
 // spawn detaches the server, which herdr does not do by itself.
-func (s server) spawn(env []string) (exited <-chan error, err error) {
+func (s server) spawn(env []string) (exited <-chan struct{}, err error) {
 	if err := (Backend{}).Installed(); err != nil {
 		return nil, err
 	}
@@ -82,8 +82,11 @@ func (s server) spawn(env []string) (exited <-chan error, err error) {
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start herdr server %s: %w", s.at.Name, err)
 	}
-	done := make(chan error, 1)
-	go func() { done <- cmd.Wait() }()
+	done := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // its log says more than its exit status
+		close(done)
+	}()
 	return done, nil
 }
 
