@@ -256,7 +256,7 @@ close_record() {
   record 'version 1' "root $MAM_REAL_ROOT" "dir $(snapshot dir)" "base $base" "outcome $outcome" "cause $cause"
   printf %s "$task" >"$work/reports/record/task.txt"
   printf %s "$CHANGES_SUMMARY" >"$work/reports/record/changes.txt"
-  for id in $(cat "$work/finished" "$work/jobs" 2>/dev/null); do jobs+=("$MAM_REAL_ROOT/.mam/jobs/$id/job.json"); done
+  while read -r id; do jobs+=("$MAM_REAL_ROOT/.mam/jobs/$id/job.json"); done < <(cat "$work/finished" "$work/jobs" 2>/dev/null)
   cat /dev/null ${jobs[@]+"${jobs[@]}"} >"$work/reports/record/jobs.json" 2>/dev/null
   [ -z "$CHANGES_DIFF" ] || mv "$CHANGES_DIFF" "$work/reports/changes.diff"
 }
