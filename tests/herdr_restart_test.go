@@ -184,6 +184,15 @@ func TestResumeClosesARestoredShellOnlyIfItIsUnused(t *testing.T) {
 	assert.Assert(t, len(panes) == 3 && slices.Contains(panes, used) && !slices.Contains(panes, unused), "%v", panes)
 }
 
+func TestCreateClosesTheShellThatHerdrRestoredUnderItsName(t *testing.T) {
+	w := onHerdr(t)
+	a := w.Create(rig.Spec{Name: "one"})
+	w.Herdr("mam").Stop()
+	a.Stop("--purge-conversation", "--yes").Run().OK()
+	a.Create().Run().OK()
+	assert.DeepEqual(t, w.Mux.Panes(w), []string{a.Status().Pane.ID})
+}
+
 func TestMonitorFollowsAnAgentThroughALiveHandOver(t *testing.T) {
 	w := onHerdr(t)
 	w.Setenv("HERDR_SCHEMA", "") // herdr cannot hand over a socket that the checking proxy holds

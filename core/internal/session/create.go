@@ -40,6 +40,12 @@ func (t *Team) Create(ctx context.Context, row registry.Row) (Agent, error) {
 		a.Unknown, a.Pane.Unknown, a.Settings.Unknown = replaced.Unknown, replaced.Pane.Unknown, replaced.Settings.Unknown
 		a.Borrowed = replaced.Borrowed // they stay safe from the purge of whichever agent began them
 	}
+	if err := t.CheckExecutable(row); err != nil { // before a server is started for it
+		return a, err
+	}
+	if err := a.makeWay(ctx); err != nil {
+		return a, err
+	}
 	if err = t.launch(ctx, &a, false); err == nil {
 		err = t.AwaitReady(ctx, a)
 	}

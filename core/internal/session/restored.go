@@ -107,7 +107,8 @@ func (a Agent) WakeServer(ctx context.Context) error {
 	return nil
 }
 
-func (a Agent) makeWayForResume(ctx context.Context) error {
+// makeWay closes what a server has restored in the place of an agent that is about to start.
+func (a Agent) makeWay(ctx context.Context) error {
 	server, restores := a.Server.(mux.Restorer)
 	if !restores {
 		return nil

@@ -57,7 +57,7 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := a.makeWayForResume(ctx); err != nil {
+	if err := a.makeWay(ctx); err != nil {
 		return "", err
 	}
 	how := StartedAnew
