@@ -84,7 +84,7 @@ func TestResetAsksFirst(t *testing.T) {
 			ask := func() (*rig.Process, func(string)) {
 				asking, press := reset(w).StartAtKeyboard()
 				asking.Prints("[y/N]")
-				assert.Assert(t, cmp.Contains(asking.Output(), old))
+				asking.Prints(old)
 				return asking, press
 			}
 			wantUnchanged(t, w, func() {

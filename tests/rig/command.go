@@ -4,11 +4,21 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 )
+
+// Under nohup or in the background, the tests would pass ignored signals on to every command. A handler is not passed on.
+func init() {
+	for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(inherited) {
+			signal.Notify(make(chan os.Signal, 1), inherited)
+		}
+	}
+}
 
 // Command is a program to run in the world, by default in the repository.
 type Command struct {

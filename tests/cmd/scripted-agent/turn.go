@@ -20,6 +20,8 @@ import (
 //go:embed verbs.sh
 var verbs string
 
+const hungUp = 128 + int(syscall.SIGHUP)
+
 // turn is one run of a snippet.
 type turn struct {
 	snippet string
@@ -89,6 +91,10 @@ func (a *agent) spawn(snippet string, env []string, ended func(*os.Process), ext
 	check(command.Start())
 	go func() {
 		_ = command.Wait()
+		// A closing pane hangs up on the snippet too, which must not pass for the end of its work.
+		if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGHUP || status.ExitStatus() == hungUp {
+			a.posted <- func() { a.exit(hungUp, "other") }
+		}
 		a.posted <- func() { ended(command.Process) }
 	}()
 	return command.Process
