@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 )
@@ -28,6 +29,13 @@ func (w *World) Processes() []int {
 func Alive(pid int) bool {
 	status, err := (&process.Process{Pid: int32(pid)}).Status()
 	return err == nil && !slices.Contains(status, process.Zombie)
+}
+
+// startedBy tells a process from a later one with its pid: a long test uses every pid several times.
+func startedBy(pid int, at time.Time) bool {
+	const bootTimeError = 2 * time.Second
+	started, err := (&process.Process{Pid: int32(pid)}).CreateTime()
+	return err == nil && time.UnixMilli(started).Before(at.Add(bootTimeError))
 }
 
 // Reboot kills every process of the world at once, as a power cut would.

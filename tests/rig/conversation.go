@@ -85,7 +85,7 @@ func (a *Agent) Chat(line string) {
 func (a *Agent) Live() []int {
 	var live []int
 	for _, launch := range a.Log(script.Started) {
-		if Alive(launch.PID) {
+		if Alive(launch.PID) && startedBy(launch.PID, launch.At) {
 			live = append(live, launch.PID)
 		}
 	}

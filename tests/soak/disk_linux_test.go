@@ -160,7 +160,8 @@ var diskTrials = map[string]func(t *testing.T, w *rig.World, a *rig.Agent, n int
 				cancelOpenJobs(w)
 				w.Mam("reset", "--yes").Run().OK()
 			}
-			assert.Assert(t, a.ID() != id && len(a.Live()) == 1 && !w.Exists(rig.ResetSpecFile))
+			assert.Assert(t, a.ID() != id && !w.Exists(rig.ResetSpecFile))
+			assert.Assert(t, cmp.Len(a.Live(), 1))
 			assert.DeepEqual(t, slices.Collect(maps.Keys(w.Transcripts())), []string{a.ID()})
 		}}
 	},
