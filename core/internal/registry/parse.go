@@ -7,12 +7,33 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/base/text"
 )
+
+var latest struct {
+	sync.Mutex
+	content  string
+	registry *Registry
+}
+
+// parseOnce spares a round of N reviewers 2N parses of the same N rows.
+func parseOnce(path, content string) (*Registry, error) {
+	latest.Lock()
+	defer latest.Unlock()
+	if latest.registry == nil || latest.content != content {
+		registry, err := parse(path, content)
+		if err != nil {
+			return nil, err
+		}
+		latest.content, latest.registry = content, registry
+	}
+	return latest.registry, nil
+}
 
 func parse(path, content string) (*Registry, error) {
 	var document yaml.Node

@@ -34,8 +34,10 @@ type Registry struct {
 	Unknown       Unknown  `yaml:",inline"`
 }
 
-// Load reads the registry. Only a missing file is an empty team.
-func Load(root workspace.Root) (*Registry, error) {
+// Load reads the registry. Only a missing file is an empty team. Callers share the result: only Update changes one.
+func Load(root workspace.Root) (*Registry, error) { return read(root, parseOnce) }
+
+func read(root workspace.Root, parse func(path, content string) (*Registry, error)) (*Registry, error) {
 	content, err := text.ReadFile(root.Registry(), sizeLimit)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Registry{Version: version}, nil
@@ -62,7 +64,7 @@ func Update(ctx context.Context, root workspace.Root, change func(*Registry) err
 		return err
 	}
 	defer held.Release()
-	registry, err := Load(root)
+	registry, err := read(root, parse)
 	if err != nil {
 		return err
 	}
