@@ -93,8 +93,11 @@ func (a Agent) checkStoppable(ctx context.Context) error {
 
 // unverifiable picks an older registry's row whose pid is in use, with nothing to tell by whom.
 func (a Agent) unverifiable() bool {
+	if a.Pane.Start != "" {
+		return false
+	}
 	_, err := proc.Identify(a.Pane.PID)
-	return a.Pane.Start == "" && err == nil
+	return err == nil
 }
 
 func (t *Team) markStopped(ctx context.Context, a *Agent, reason string) error {
