@@ -21,7 +21,7 @@ var latest struct {
 	registry *Registry
 }
 
-// parseOnce spares a round of N reviewers 2N parses of the same N rows.
+// parseOnce spares a round of N reviewers 2N parses of the same N rows. Each caller gets its own copies of them.
 func parseOnce(path, content string) (*Registry, error) {
 	latest.Lock()
 	defer latest.Unlock()
@@ -32,7 +32,9 @@ func parseOnce(path, content string) (*Registry, error) {
 		}
 		latest.content, latest.registry = content, registry
 	}
-	return latest.registry, nil
+	own := *latest.registry
+	own.Sessions = slices.Clone(own.Sessions)
+	return &own, nil
 }
 
 func parse(path, content string) (*Registry, error) {

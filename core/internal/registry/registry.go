@@ -34,7 +34,7 @@ type Registry struct {
 	Unknown       Unknown  `yaml:",inline"`
 }
 
-// Load reads the registry. Only a missing file is an empty team. Callers share the result: only Update changes one.
+// Load reads the registry. Only a missing file is an empty team.
 func Load(root workspace.Root) (*Registry, error) { return read(root, parseOnce) }
 
 func read(root workspace.Root, parse func(path, content string) (*Registry, error)) (*Registry, error) {
