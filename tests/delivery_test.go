@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -167,4 +168,29 @@ func TestJobWaitsForAPersonsTurn(t *testing.T) {
 	assert.Assert(t, cmp.Len(a.Lines(), 1))
 	w.Signal("go")
 	submit.Wait().OK()
+}
+
+func TestLineOfAKilledSubmitterIsStillSent(t *testing.T) {
+	t.Parallel()
+	for _, planted := range []bool{false, true} {
+		t.Run(fmt.Sprint("a stranger's report: ", planted), func(t *testing.T) {
+			t.Parallel()
+			w := rig.New(t, rig.On(rig.Tmux{}))
+			a := w.Create(rig.Spec{Name: "worker", Kind: "custom"})
+			tmux, err := os.Readlink(w.Bin + "/tmux")
+			w.Must(err)
+			w.Must(os.WriteFile(w.Dir+"/fatal-tmux", []byte("#!/bin/sh\nkill -KILL $PPID\n"), 0o700))
+			w.Link("tmux", w.Dir+"/fatal-tmux")
+			a.Submit("Work.").Run().Exits(-1)
+			w.Link("tmux", tmux)
+			job := a.Job(1)
+			assert.Equal(t, job.Status, "running")
+			if planted {
+				w.Write(w.JobFile(job.ID, "report.md"), "Not the worker's.\n")
+				w.Mam("job", "done", job.ID).With("MAM_SESSION=stranger").Run().Exits(1)
+			}
+			w.WaitJob(job.ID).Run().OK().Says("Finished task 1.")
+			gotEachLineOnce(t, w, a)
+		})
+	}
 }

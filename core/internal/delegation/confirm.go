@@ -70,10 +70,11 @@ func (w *waiter) redeem(ctx context.Context, job Job) error {
 		return nil
 	}
 	screen, err := w.agent.Server.Read(ctx, w.agent.MuxPane())
-	if current, _ := w.Load(job.ID); err != nil || !current.Open() {
+	current, _ := w.Load(job.ID)
+	if err != nil || !current.Open() {
 		return err
 	}
-	if _, unwritten := w.draft(job.ID); unwritten != nil && !w.logged(job.ID, eventProgress) && !strings.Contains(squash(screen.Text()), job.ID) {
+	if _, unwritten := w.ownDraft(current); unwritten != nil && !w.logged(job.ID, eventProgress) && !strings.Contains(squash(screen.Text()), job.ID) {
 		if err := w.agent.Submit(ctx, w.line(job)); err != nil {
 			return err
 		}

@@ -27,6 +27,15 @@ func (s Store) draft(id string) (string, error) {
 	return report, err
 }
 
+// ownDraft is draft, unless another agent has tried to finish the job with that very report.
+func (s Store) ownDraft(job Job) (string, error) {
+	report, err := s.draft(job.ID)
+	if err == nil && digest(report) == job.Disowned {
+		return "", errors.New("the report is another agent's")
+	}
+	return report, err
+}
+
 // seal keeps the report as it was at completion, so that a late edit of report.md changes nothing.
 func (s Store) seal(job Job, report string) error {
 	if job.ByMessage && job.Reason == ReasonTurnEnded {

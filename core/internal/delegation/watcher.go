@@ -2,7 +2,6 @@ package delegation
 
 import (
 	"context"
-	"errors"
 	"os"
 	"time"
 
@@ -70,10 +69,7 @@ func (w *watcher) gather(ctx context.Context, job Job) (evidence, error) {
 		return seen, err
 	}
 	if _, ended := turnEnd(w.signals); ended && !job.ByMessage {
-		seen.report, seen.reportProblem = w.draft(job.ID)
-		if seen.reportProblem == nil && digest(seen.report) == job.Disowned {
-			seen.reportProblem = errors.New("the report is another agent's")
-		}
+		seen.report, seen.reportProblem = w.ownDraft(job)
 	}
 	if seen.agentAlive {
 		w.readStatus(ctx, job)
