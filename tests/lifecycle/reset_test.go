@@ -123,3 +123,21 @@ func TestResetAfterAReboot(t *testing.T) {
 		wantRenewed(t, w, a, old)
 	})
 }
+
+func TestResetPurgesConversationsThatNoRowKnowsYet(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	team := []*rig.Agent{resident(w, "first"), resident(w, "second")}
+	for _, a := range team {
+		a.Type("/clear\r")
+		a.Chat("Hello.")
+	}
+	before := w.Transcripts()
+	assert.Assert(t, cmp.Len(before, 4))
+
+	resetTeam(w).Run().OK()
+
+	for id, file := range before {
+		assert.Assert(t, !w.Exists(file), "conversation %s is still stored", id)
+	}
+}
