@@ -35,7 +35,8 @@ type resetRun struct {
 	before []rig.Fields
 	doomed []string
 	// kept holds every other conversation that was ever seen on disk, with what it must go on starting with.
-	kept map[string]string
+	kept   map[string]string
+	struck bool
 }
 
 var (
@@ -144,6 +145,7 @@ func (r *resetRun) attempt(blow string) rig.Result {
 		return reset.Wait()
 	}
 	tally.Add("Strikes at a reset", blow)
+	r.struck = true
 	switch blow {
 	case "killed":
 		reset.Signal(syscall.SIGKILL)
@@ -185,7 +187,23 @@ func (r *resetRun) judge() {
 	}
 	r.checkKept()
 	assert.Equal(r.t, r.Session("paused").Status, "stopped")
+	if r.struck {
+		closeFirstShells(r.World)
+	}
 	awaitAgreement(r.World, r.targets)
+}
+
+// closeFirstShells is for the shell that a new herdr workspace comes with. A kill may come before MAM has replaced it,
+// and later MAM cannot tell it from a person's. Every pane that MAM opens has a label.
+func closeFirstShells(w *rig.World) {
+	if w.Mux != (rig.Herdr{}) {
+		return
+	}
+	for _, pane := range w.Herdr("mam").Snapshot().Panes {
+		if pane.Label == "" {
+			closePane(w, pane.ID)
+		}
+	}
 }
 
 // awaitAgreement wants each running row to have one process and one pane, and no other row either.
