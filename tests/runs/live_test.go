@@ -70,9 +70,15 @@ func TestLiveViewLeavesTheTerminalAsItWas(t *testing.T) {
 	window.Enter("y")
 	window.Shows("[y/N] y", "> maker")
 
+	signal := func(signal syscall.Signal) {
+		var holder struct{ PID int }
+		w.Command("cat", ".mam/loop-guard-active").Run().JSON(&holder)
+		w.Must(syscall.Kill(holder.PID, signal))
+	}
+	signal(syscall.SIGWINCH) // so that a frame falls due during the suspension
 	window.Tmux("send-keys", "C-z")
 	window.Shows("Stopped")
-	window.Enter("echo typed-$((6*7)); fg")
+	window.Enter("sleep 0.6; echo typed-$((6*7)); fg")
 	w.Until("the board is back", func() bool { return strings.Count(window.Text(), "> maker") == 2 })
 	window.Tmux("send-keys", "C-c")
 	text := window.Shows("Round 1 of 3: interrupted", "goes on from here")
@@ -82,9 +88,7 @@ func TestLiveViewLeavesTheTerminalAsItWas(t *testing.T) {
 
 	window.Enter("mam loop --resume")
 	w.Until("the run goes on", func() bool { return strings.Count(window.Text(), "> maker") == 2 })
-	var holder struct{ PID int }
-	w.Command("cat", ".mam/loop-guard-active").Run().JSON(&holder)
-	w.Must(syscall.Kill(holder.PID, syscall.SIGKILL))
+	signal(syscall.SIGKILL)
 	assert.Check(t, cmp.Regexp(`waiting *\nKilled`, window.Shows("Killed")))
 	assert.Equal(t, modes(), before)
 	w.Mam("report").Run().OK().Says("# Review: unfinished")

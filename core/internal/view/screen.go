@@ -101,14 +101,19 @@ func (s *Screen) run() {
 	defer signal.Stop(signals)
 	clock := time.NewTicker(time.Second)
 	defer clock.Stop()
-	for due := (<-chan time.Time)(nil); ; {
+	var due <-chan time.Time
+	var dueAt time.Time
+	drawAfter := func(pause time.Duration) { due, dueAt = time.After(pause), time.Now().Add(pause) }
+	for {
 		select {
 		case <-due:
-			due = nil
-			s.draw(true)
-			continue
+			// A late frame may have slept through a suspension. Drawn before SIGCONT is seen, it would erase the shell's lines.
+			if due = nil; time.Since(dueAt) < gather {
+				s.draw(true)
+				continue
+			}
 		case received := <-signals:
-			if due = time.After(resizePause); received == syscall.SIGCONT {
+			if drawAfter(resizePause); received == syscall.SIGCONT {
 				s.drawn = nil // the shell has written below it
 			}
 		case use := <-s.asides:
@@ -123,7 +128,7 @@ func (s *Screen) run() {
 		case <-clock.C:
 		}
 		if due == nil {
-			due = time.After(gather)
+			drawAfter(gather)
 		}
 	}
 }
