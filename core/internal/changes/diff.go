@@ -1,19 +1,41 @@
 package changes
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/base/text"
 )
 
 // Diff streams the patch from one snapshot to another.
 func (r *Repo) Diff(ctx context.Context, from, to string, w io.Writer) error {
 	return r.compare(ctx, from, to, w, "--patch", "--find-renames")
+}
+
+// SaveDiff writes the patch to a file.
+func (r *Repo) SaveDiff(ctx context.Context, from, to, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return statefile.WriteError(path, err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return statefile.WriteError(path, err)
+	}
+	// Given the file itself, git may report a full disk as an "unknown write failure".
+	buffered := bufio.NewWriter(file)
+	compared := r.Diff(ctx, from, to, buffered)
+	if err := cmp.Or(buffered.Flush(), file.Close()); err != nil {
+		return statefile.WriteError(path, err)
+	}
+	return compared
 }
 
 // Summary lists the first changed files and the totals, in at most 22 short lines.

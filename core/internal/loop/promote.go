@@ -103,7 +103,7 @@ func (r *Runner) stage(ctx context.Context, dir string) error {
 	}
 	group.Go(func() error { return statefile.WriteJSON(filepath.Join(dir, RecordFile), r.Record) })
 	if r.Tree != "" {
-		group.Go(func() error { return r.writeDiff(ctx, r.BaseTree, r.Tree, filepath.Join(dir, DiffFile)) })
+		group.Go(func() error { return r.changes.SaveDiff(ctx, r.BaseTree, r.Tree, filepath.Join(dir, DiffFile)) })
 	}
 	return group.Wait()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -19,7 +18,7 @@ const sinceFile = "since-last-review.diff"
 func (r *Runner) openRound(ctx context.Context, tree string) error {
 	var summary, head string
 	var group errgroup.Group
-	group.Go(func() error { return r.writeDiff(ctx, r.BaseTree, tree, r.workFile(DiffFile)) })
+	group.Go(func() error { return r.changes.SaveDiff(ctx, r.BaseTree, tree, r.workFile(DiffFile)) })
 	group.Go(func() (err error) { summary, err = r.changes.Summary(ctx, r.BaseTree, tree); return err })
 	group.Go(func() (err error) { head, err = r.changes.Head(ctx); return err })
 	if err := group.Wait(); err != nil {
@@ -31,17 +30,6 @@ func (r *Runner) openRound(ctx context.Context, tree string) error {
 		r.answerObjections()
 	}
 	return r.moveTo(StepReview)
-}
-
-func (r *Runner) writeDiff(ctx context.Context, from, to, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.changes.Diff(ctx, from, to, file), file.Close())
 }
 
 // unheard lists the reviewers with no verdict on this round's tree.
@@ -97,7 +85,7 @@ func (r *Runner) reviewRequests(ctx context.Context, reviewers []string) (reques
 		if last, reviewed := r.ReviewStatus[name]; reviewed {
 			since := r.workFile(filepath.Join("since", filepath.Base(last.Tree), sinceFile))
 			if asked.facts.LastReview, err = r.Desk.Report(last.Job); err == nil && !written[since] {
-				written[since], err = true, r.writeDiff(ctx, last.Tree, r.Tree, since)
+				written[since], err = true, r.changes.SaveDiff(ctx, last.Tree, r.Tree, since)
 			}
 			if err != nil {
 				return nil, err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"sync"
 
@@ -28,7 +27,7 @@ type Changes interface {
 	Snapshot(ctx context.Context) (tree string, err error)
 	Head(ctx context.Context) (commit string, err error)
 	BaseTree(ctx context.Context, ref string) (tree string, err error)
-	Diff(ctx context.Context, from, to string, w io.Writer) error
+	SaveDiff(ctx context.Context, from, to, path string) error
 	Summary(ctx context.Context, from, to string) (string, error)
 	Files(ctx context.Context, from, to string) ([]string, error)
 }

@@ -14,7 +14,7 @@ func CheckDisk(dir string) error {
 		err = errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
 	if errno, _ := errors.AsType[syscall.Errno](err); errno == syscall.ENOSPC || errno == syscall.EDQUOT || errno == syscall.EROFS {
-		return writeError(dir, errno)
+		return WriteError(dir, errno)
 	}
 	return nil
 }

@@ -17,14 +17,14 @@ func Append(path string, value any) error {
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return writeError(path, err)
+		return WriteError(path, err)
 	}
 	if endsMidLine(file) {
 		line = append([]byte{'\n'}, line...)
 	}
 	_, err = file.Write(append(line, '\n'))
 	if err = errors.Join(err, file.Close()); err != nil {
-		return writeError(path, err)
+		return WriteError(path, err)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 func Write(path string, data []byte) error {
 	// The temporary file stays beside its target: a sandboxed agent may write nowhere else.
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
-		return writeError(path, err)
+		return WriteError(path, err)
 	}
 	return nil
 }
@@ -64,6 +64,7 @@ func Damaged(path, cause string) error {
 	return fmt.Errorf("%s is damaged (%s); repair it, or move it away to start without it", path, cause)
 }
 
-func writeError(path string, err error) error {
+// WriteError is a failed write, with its remedy.
+func WriteError(path string, err error) error {
 	return fmt.Errorf("cannot write %s: %w; make sure that the disk is writable and has room, then try again", path, err)
 }
