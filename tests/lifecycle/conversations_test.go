@@ -24,7 +24,7 @@ func TestAgentsThatShareAFolderTouchOnlyTheirOwn(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	first, second, third := resident(w, "rev"), resident(w, "rev-2"), resident(w, "rev-3")
-	stranger := outsider(w, "--session-id", personsID) // the newest file
+	stranger := outsider(w, "--session-id", personsID(w)) // the newest file
 	id, others := second.ID(), []rig.Fields{first.Row(), third.Row()}
 	stored := contents(w)
 
@@ -60,7 +60,7 @@ func TestNestedCopyOfTheCLILeavesTheRowItsID(t *testing.T) {
 	a, nested := resident(w, "maker"), w.Agent(rig.Spec{Name: "nested"})
 	id := a.ID()
 	keys, terminal := w.Keyboard()
-	a.SetJobs(rig.Jobs{script.Chat: fmt.Sprintf("MAM_SESSION=nested scripted-agent --session-id %s <%s &", personsID, terminal.Name())})
+	a.SetJobs(rig.Jobs{script.Chat: fmt.Sprintf("MAM_SESSION=nested scripted-agent --session-id %s <%s &", personsID(w), terminal.Name())})
 	a.Chat("Ask a copy of yourself.")
 	_, err := keys.WriteString("Help.\n")
 	assert.NilError(t, err)
@@ -90,15 +90,15 @@ func TestFoldersThatShareAProjectFolder(t *testing.T) {
 func TestConversationThatAPersonOpenedIsFollowedButNeverPurged(t *testing.T) {
 	t.Parallel()
 	for name, then := range map[string]func(*testing.T, *rig.World, *rig.Agent){
-		"at once": func(_ *testing.T, _ *rig.World, a *rig.Agent) { a.Purge().Run().OK().Says(personsID + " stays") },
+		"at once": func(_ *testing.T, w *rig.World, a *rig.Agent) { a.Purge().Run().OK().Says(personsID(w) + " stays") },
 		"after a resume": func(t *testing.T, w *rig.World, a *rig.Agent) {
 			w.Reboot()
 			a.Resume().Run().OK()
-			wantResumed(t, a, personsID)
+			wantResumed(t, a, personsID(w))
 			a.Purge().Run().OK()
 		},
 		"after a clear": func(_ *testing.T, w *rig.World, a *rig.Agent) {
-			w.Mam("monitor", "--once").Run().OK().Says(personsID)
+			w.Mam("monitor", "--once").Run().OK().Says(personsID(w))
 			moveOn(w, a, "/clear")
 			a.Purge().Run().OK()
 		},
@@ -113,10 +113,10 @@ func TestConversationThatAPersonOpenedIsFollowedButNeverPurged(t *testing.T) {
 			w := rig.New(t)
 			storePersonsConversation(w)
 			a := resident(w, "maker")
-			moveOn(w, a, "/resume "+personsID)
-			theirs := contents(w)[personsID]
+			moveOn(w, a, "/resume "+personsID(w))
+			theirs := contents(w)[personsID(w)]
 			then(t, w, a)
-			assert.DeepEqual(t, contents(w), map[string]string{personsID: theirs})
+			assert.DeepEqual(t, contents(w), map[string]string{personsID(w): theirs})
 		})
 	}
 }
@@ -140,8 +140,8 @@ func TestOrchestratorsConversationIsNeverAdopted(t *testing.T) {
 	storePersonsConversation(w)
 	a := resident(w, "maker")
 	own := a.ID()
-	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{personsID} })
-	moveOn(w, a, "/resume "+personsID)
+	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{personsID(w)} })
+	moveOn(w, a, "/resume "+personsID(w))
 
 	w.Mam("monitor", "--once").Run().OK().Says("no drift")
 	assert.Equal(t, resolve(w, ".", "claude"), own+"\n")
@@ -150,5 +150,5 @@ func TestOrchestratorsConversationIsNeverAdopted(t *testing.T) {
 	stored := contents(w)
 	a.Purge().Run().OK()
 	wantGone(t, w, stored, own)
-	assert.DeepEqual(t, w.Registry()["orchestrator_uuids"], []any{personsID})
+	assert.DeepEqual(t, w.Registry()["orchestrator_uuids"], []any{personsID(w)})
 }

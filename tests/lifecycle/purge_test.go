@@ -18,7 +18,7 @@ func TestPurgeAsksFirst(t *testing.T) {
 	a.Becomes("idle")
 	wantUnchanged(t, w, func() {
 		a.Stop("--purge-conversation").Input("y\n").Run().Exits(3).Says("--yes")
-		a.Stop("--purge-conversation", "--yes", "--conversation-id", personsID).Run().Exits(2)
+		a.Stop("--purge-conversation", "--yes", "--conversation-id", personsID(w)).Run().Exits(2)
 		for _, answer := range []string{"\n", "n\n", "yes please\n", "\x04"} {
 			asking, press := a.Stop("--purge-conversation").StartAtKeyboard()
 			asking.Prints("[y/N]")
@@ -52,9 +52,9 @@ func TestPurgeTakesSideFilesAndHistoryLinesFromTheHomeOfTheLaunch(t *testing.T) 
 	a.Create().With("CLAUDE_CONFIG_DIR=" + w.Home + "/.claude").Run().OK()
 	id, home := a.ID(), w.Home+"/.claude/"
 	line := func(id string) string { return fmt.Sprintf(`{"display":"see %s","sessionId":%q}`+"\n", a.ID(), id) }
-	theirs := line(personsID) + "not JSON\r\n"
+	theirs := line(personsID(w)) + "not JSON\r\n"
 	w.Write(home+"history.jsonl", line(id)+theirs+line(id))
-	for _, owner := range []string{id, personsID} {
+	for _, owner := range []string{id, personsID(w)} {
 		w.Write(home+"file-history/"+owner+"/1", "a file as it was")
 	}
 	elsewhere := w.Tmp + "/projects/p/" + id + ".jsonl"
@@ -64,7 +64,7 @@ func TestPurgeTakesSideFilesAndHistoryLinesFromTheHomeOfTheLaunch(t *testing.T) 
 
 	assert.Equal(t, w.Read(home+"history.jsonl"), theirs)
 	assert.Assert(t, len(w.Transcripts()) == 0 && !w.Exists(home+"file-history/"+id))
-	assert.Assert(t, w.Exists(home+"file-history/"+personsID) && w.Exists(elsewhere))
+	assert.Assert(t, w.Exists(home+"file-history/"+personsID(w)) && w.Exists(elsewhere))
 }
 
 func TestConversationThatNeverReachedDiskPurges(t *testing.T) {
@@ -116,8 +116,8 @@ func TestHostileIDInTheRegistryDeletesNothing(t *testing.T) {
 	a, neighbour := resident(w, "maker"), resident(w, "neighbour")
 	own, recorded := a.ID(), neighbour.ID()
 	unrecorded := moveOn(w, neighbour, "/clear")
-	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{" " + personsID} })
-	causes := map[string]string{recorded: "belongs to neighbour", unrecorded: "belongs to neighbour", personsID: "orchestrator_uuids"}
+	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{" " + personsID(w)} })
+	causes := map[string]string{recorded: "belongs to neighbour", unrecorded: "belongs to neighbour", personsID(w): "orchestrator_uuids"}
 	for _, id := range []string{"../..", "*", ".", "/", "--all", " ", own[:8] + "*", own + "/..", own + "\n", "????????-????-????-????-????????????"} {
 		causes[id] = "is not a claude conversation ID"
 	}

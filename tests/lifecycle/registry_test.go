@@ -24,7 +24,7 @@ func olderRegistry(w *rig.World, idKey, status string, pid int) *rig.Agent {
   %[1]s_server: mam
   %[3]s: %s
   pane: {pid: %d, cwd: %s}
-`, w.Mux.Name(), status, idKey, personsID, pid, w.Repo))
+`, w.Mux.Name(), status, idKey, personsID(w), pid, w.Repo))
 	return w.Agent(rig.Spec{Name: "old", Kind: "claude"})
 }
 
@@ -35,13 +35,13 @@ func TestOlderRowIsResumedAndPurged(t *testing.T) {
 		a := olderRegistry(w, key, "stopped", 0)
 		wantUnchanged(t, w, func() {
 			assert.Equal(t, a.Status().Mux+" "+a.Status().Server, w.Mux.Name()+" mam")
-			assert.Equal(t, resolve(w, ".", "claude"), personsID+"\n")
+			assert.Equal(t, resolve(w, ".", "claude"), personsID(w)+"\n")
 		})
 		a.Resume().With("MAM_MUX=").Run().OK()
-		wantResumed(t, a, personsID)
+		wantResumed(t, a, personsID(w))
 		a.Purge().Run().OK()
 		assert.Assert(t, cmp.Len(w.Transcripts(), 0))
-		assert.Assert(t, !strings.Contains(w.Read(rig.RegistryFile), personsID))
+		assert.Assert(t, !strings.Contains(w.Read(rig.RegistryFile), personsID(w)))
 	})
 }
 
@@ -58,12 +58,12 @@ func TestOlderRunningRowIsResetOnceItsPIDIsFree(t *testing.T) {
 	assert.Assert(t, stranger.Running())
 	end(stranger)
 
-	holder := w.HoldOpen(w.Transcripts()[personsID])
+	holder := w.HoldOpen(w.Transcripts()[personsID(w)])
 	resetTeam(w).Run().Exits(4)
 	end(holder)
 	a.Resume().Run().OK() // which gives the row its first instance
 	resetTeam(w).Run().OK()
-	wantRenewed(t, w, a, personsID)
+	wantRenewed(t, w, a, personsID(w))
 }
 
 func TestUnknownKeysSurviveEveryRewriteAsTheyWereWritten(t *testing.T) {

@@ -68,7 +68,7 @@ func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 			w := rig.New(t, rig.On(rig.Tmux{}))
 			storePersonsConversation(w)
 			a := resident(w, "maker")
-			theirs, killAt := contents(w)[personsID], prepare(w, a)
+			theirs, killAt := contents(w)[personsID(w)], prepare(w, a)
 			for step := 1; ; step++ {
 				old, launches := a.ID(), len(a.Log(script.Started))
 				killed := killAt(step).Wait()
@@ -85,8 +85,8 @@ func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 
 				wantRenewed(t, w, a, old)
 				assert.Assert(t, cmp.Len(a.Log(script.Started), launches+1), "step %d: %s", step, killed)
-				assert.DeepEqual(t, storedConversations(w), slices.Sorted(slices.Values([]string{personsID, a.ID()})))
-				assert.Equal(t, contents(w)[personsID], theirs)
+				assert.DeepEqual(t, storedConversations(w), slices.Sorted(slices.Values([]string{personsID(w), a.ID()})))
+				assert.Equal(t, contents(w)[personsID(w)], theirs)
 				w.Until("one pane is left", func() bool { return len(w.Mux.Panes(w)) == 1 })
 			}
 		})

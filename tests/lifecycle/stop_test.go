@@ -40,7 +40,7 @@ func TestStopAsksTheAgentToExitAndKeepsItsConversation(t *testing.T) {
 func TestStopEndsWhatTheAgentStartedAndNothingElse(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	stranger, neighbour := outsider(w, "--session-id", personsID), resident(w, "neighbour")
+	stranger, neighbour := outsider(w, "--session-id", personsID(w)), resident(w, "neighbour")
 	// Each ignores SIGHUP and SIGTERM. One has lost its parent, and one its environment.
 	w.Write(w.Bin+"/stubborn", "#!/bin/sh\ntrap '' HUP TERM\necho $$ >>"+w.Tmp+"/pids\n"+
 		"(sleep 3600 & echo $! >>"+w.Tmp+"/pids)\nenv -i "+w.Bin+"/sleep 3600 & echo $! >>"+w.Tmp+"/pids\necho ready\nwait\n")

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -17,8 +18,11 @@ import (
 	"multi-agent-mux/tests/rig/script"
 )
 
-// personsID is a conversation that no agent of the team began.
-const personsID = "0a0a0a0a-1b1b-4c2c-8d3d-4e4e4e4e4e4e"
+// personsID is a conversation that no agent of the team began. Each world has its own, because a purge looks for
+// holders on the whole machine.
+func personsID(w *rig.World) string {
+	return fmt.Sprintf("0a0a0a0a-1b1b-4c2c-8d3d-%.6x", sha256.Sum256([]byte(w.Dir)))
+}
 
 // resident creates a scripted claude whose conversation is on disk.
 func resident(w *rig.World, name string, flags ...string) *rig.Agent {
@@ -41,7 +45,7 @@ func outsider(w *rig.World, args ...string) *rig.Process {
 // storePersonsConversation puts personsID on disk, in the project folder that the team uses too.
 func storePersonsConversation(w *rig.World) {
 	w.T.Helper()
-	end(outsider(w, "--session-id", personsID))
+	end(outsider(w, "--session-id", personsID(w)))
 }
 
 func end(process *rig.Process) {
