@@ -74,7 +74,8 @@ func (c Command) Supervise(ctx context.Context, limit time.Duration, output io.W
 		Signal(Descendants(cmd.Process.Pid), syscall.SIGKILL) // reaches children that left the group
 		return cmd.Process.Kill()
 	}
-	if err = cmd.Run(); err != nil && ctx.Err() != nil {
+	// Its exit code says nothing once the time is up: a shell may exit 0 because its child was killed.
+	if err = cmd.Run(); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if errors.Is(err, exec.ErrWaitDelay) {
 		return nil // it succeeded, and left a child that holds its output
