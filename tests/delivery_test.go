@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -177,12 +176,8 @@ func TestLineOfAKilledSubmitterIsStillSent(t *testing.T) {
 			t.Parallel()
 			w := rig.New(t, rig.On(rig.Tmux{}))
 			a := w.Create(rig.Spec{Name: "worker", Kind: "custom"})
-			tmux, err := os.Readlink(w.Bin + "/tmux")
-			w.Must(err)
-			w.Must(os.WriteFile(w.Dir+"/fatal-tmux", []byte("#!/bin/sh\nkill -KILL $PPID\n"), 0o700))
-			w.Link("tmux", w.Dir+"/fatal-tmux")
-			a.Submit("Work.").Run().Exits(-1)
-			w.Link("tmux", tmux)
+			w.Intercept("tmux", `[ -z "$FATAL" ] || { kill -KILL $PPID; exit; }`, "")
+			a.Submit("Work.").With("FATAL=1").Run().Exits(-1)
 			job := a.Job(1)
 			assert.Equal(t, job.Status, "running")
 			if planted {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -24,11 +23,7 @@ func status(b bench) {
 	took := alternate(101, timed(small), timed(large))
 	ratioRow("`status`, 100 agents and 10,000 old jobs, median of 101", took[1].median(), "that of 3 agents", took[0].median(), 3)
 
-	tmux, err := os.Readlink(large.Bin + "/tmux")
-	large.Must(err)
-	counting := large.Dir + "/counting-tmux"
-	large.Must(os.WriteFile(counting, fmt.Appendf(nil, "#!/bin/sh\necho >>\"$HOME/calls\"\nexec %s \"$@\"\n", tmux), 0o700))
-	large.Link("tmux", counting)
+	large.Intercept("tmux", `echo >>"$HOME/calls"`, "")
 	large.Mam("status").Run().OK()
 	calls := strings.Count(large.Read(large.Home+"/calls"), "\n")
 	row("Its multiplexer calls", fmt.Sprint(calls), "1 per server", calls == 1)

@@ -78,7 +78,7 @@ func TestMonitorOutlivesARowThatGoesDuringItsPass(t *testing.T) {
 	a := w.Create(rig.Spec{Name: "rev"})
 	w.Reboot()
 	w.Write(w.Tmp+"/empty", "version: 1\nsessions: []\n")
-	intercept(w, "tmux", "cp "+w.Tmp+"/empty "+w.Path(rig.RegistryFile), "")
+	w.Intercept("tmux", "cp "+w.Tmp+"/empty "+w.Path(rig.RegistryFile), "")
 	monitor(w, "--once").Run().OK()
 	assert.Assert(t, a.Row() == nil)
 }

@@ -28,7 +28,7 @@ func atCalls(w *rig.World, a *rig.Agent) killer {
 } 2>/dev/null
 `, w.Tmp, w.Path(rig.ResetSpecFile), w.Path(".mam/loop-guard-active"))
 	for _, tool := range []string{"tmux", "lsof"} {
-		intercept(w, tool, step+"step || exit", "step")
+		w.Intercept(tool, step+"step || exit", "step")
 	}
 	a.Script.Start = step + "step; :"
 	a.SetJobs(rig.Jobs{"onboard": step + "step; default"})

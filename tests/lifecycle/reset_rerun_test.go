@@ -27,7 +27,7 @@ func TestSpecIsOnDiskBeforeTheFirstStop(t *testing.T) {
 	team := []*rig.Agent{resident(w, "maker", "--model", "small", "--label", "ours"), resident(w, "second")}
 	before := []rig.Fields{team[0].Row(), team[1].Row()}
 	w.Write(w.Dir+"/pause", "#!/bin/sh\n: >"+w.Tmp+"/paused\nuntil [ -e "+w.Tmp+"/go ]; do sleep 0.05; done\n")
-	intercept(w, "tmux", `case $* in *paste-buffer* | *send-keys* | *kill-*) `+w.Dir+"/pause; esac", "")
+	w.Intercept("tmux", `case $* in *paste-buffer* | *send-keys* | *kill-*) `+w.Dir+"/pause; esac", "")
 	reset := resetTeam(w).Start()
 	w.Until("the reset is about to touch a pane", func() bool { return w.Exists(w.Tmp + "/paused") })
 
@@ -136,7 +136,7 @@ func TestSignalLetsTheStepFinishUnderTheLockAndStartsNoOther(t *testing.T) {
 			w := rig.New(t)
 			a := resident(w, "maker")
 			old := a.ID()
-			intercept(w, "lsof", ": >"+w.Tmp+"/purging; until [ -e "+w.Tmp+"/go ]; do sleep 0.05; done", "")
+			w.Intercept("lsof", ": >"+w.Tmp+"/purging; until [ -e "+w.Tmp+"/go ]; do sleep 0.05; done", "")
 			reset := resetTeam(w).Start()
 			w.Until("the purge is under way", func() bool { return w.Exists(w.Tmp + "/purging") })
 

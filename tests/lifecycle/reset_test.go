@@ -129,8 +129,7 @@ func TestResetPurgesConversationsThatNoRowKnowsYet(t *testing.T) {
 	w := rig.New(t)
 	team := []*rig.Agent{resident(w, "first"), resident(w, "second")}
 	for _, a := range team {
-		a.Type("/clear\r")
-		a.Chat("Hello.")
+		moveOn(w, a, "/clear")
 	}
 	before := w.Transcripts()
 	assert.Assert(t, cmp.Len(before, 4))

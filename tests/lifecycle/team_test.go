@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -114,15 +113,6 @@ func wantRenewed(t *testing.T, w *rig.World, a *rig.Agent, old string) {
 	if a.Kind == "claude" {
 		assert.Assert(t, cmp.Contains(w.Read(w.Transcripts()[now.ConversationID]), jobs[len(jobs)-1].ID))
 	}
-}
-
-// intercept runs shell lines before and after each call of one of the world's tools.
-func intercept(w *rig.World, tool, before, after string) {
-	w.T.Helper()
-	actual, err := os.Readlink(w.Bin + "/" + tool)
-	w.Must(err)
-	w.Write(w.Dir+"/"+tool, fmt.Sprintf("#!/bin/sh\n%s\n%s \"$@\"\ncode=$?\n%s\nexit $code\n", before, actual, after))
-	w.Link(tool, w.Dir+"/"+tool)
 }
 
 // watchWrites tells of each file that appears in .mam/: a state file's temporary copy, and then the file itself.
