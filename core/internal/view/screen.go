@@ -23,6 +23,10 @@ const (
 	gather = 30 * time.Millisecond
 	// resizePause outlasts the time for which a terminal that is being dragged reports a size it no longer has.
 	resizePause = 400 * time.Millisecond
+	// pulse moves the board's clocks on. Where two are missed, the process may have been suspended.
+	pulse = 250 * time.Millisecond
+	// signalDelay outlasts the time that a signal takes to reach its channel on a busy machine.
+	signalDelay = time.Second
 )
 
 // Screen keeps a board at the end of a terminal's output. Between two frames no terminal mode is changed and the
@@ -35,8 +39,11 @@ type Screen struct {
 	asides  chan func()
 	closing chan struct{}
 	closed  chan struct{}
-	// drawn is what the terminal shows. Only run touches it.
-	drawn []string
+
+	// Only run touches these. drawn is what the terminal shows, and awake the last time that it was known to.
+	drawn     []string
+	awake     time.Time
+	continued chan os.Signal
 
 	// mutex is never held while writing: a terminal that does not read must not hold up the run.
 	mutex   sync.Mutex
@@ -52,12 +59,13 @@ func Open(out *os.File) *Screen {
 	s := &Screen{
 		out: out, colour: os.Getenv("NO_COLOR") == "",
 		changed: make(chan struct{}, 1), asides: make(chan func()), closing: make(chan struct{}), closed: make(chan struct{}),
+		awake: time.Now(), continued: make(chan os.Signal, 1),
 	}
 	go s.run()
 	return s
 }
 
-// Show replaces the board. It is asked for anew each second, so that its clocks go on.
+// Show replaces the board. It is asked for anew at each pulse, so that its clocks go on.
 func (s *Screen) Show(board func(now time.Time) Board) { s.change(func() { s.board = board }) }
 
 // Write prints whole lines above the board.
@@ -96,29 +104,26 @@ func (s *Screen) change(apply func()) {
 
 func (s *Screen) run() {
 	defer close(s.closed)
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGCONT)
-	defer signal.Stop(signals)
-	clock := time.NewTicker(time.Second)
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
+	signal.Notify(s.continued, syscall.SIGCONT)
+	defer signal.Stop(s.continued)
+	clock := time.NewTicker(pulse)
 	defer clock.Stop()
 	var due <-chan time.Time
-	var dueAt time.Time
-	drawAfter := func(pause time.Duration) { due, dueAt = time.After(pause), time.Now().Add(pause) }
 	for {
 		select {
 		case <-due:
-			// A late frame may have slept through a suspension. Drawn before SIGCONT is seen, it would erase the shell's lines.
-			if due = nil; time.Since(dueAt) < gather {
-				s.draw(true)
-				continue
-			}
-		case received := <-signals:
-			if drawAfter(resizePause); received == syscall.SIGCONT {
-				s.drawn = nil // the shell has written below it
-			}
+			due = nil
+			s.draw(true)
+			continue
+		case <-resized:
+			due = time.After(resizePause)
 		case use := <-s.asides:
 			s.draw(false)
 			use()
+			s.awake = time.Now()
 		case <-s.closing:
 			if s.draw(true); s.drawn != nil {
 				_, _ = s.out.WriteString("\n")
@@ -126,11 +131,25 @@ func (s *Screen) run() {
 			return
 		case <-s.changed:
 		case <-clock.C:
+			s.forgetIfSuspended()
 		}
 		if due == nil {
-			drawAfter(gather)
+			due = time.After(gather)
 		}
 	}
+}
+
+// forgetIfSuspended gives up the board that was drawn before a suspension: the shell has written below it, and
+// erasing it would erase those lines. The process runs again before it hears of SIGCONT, so a gap waits for that.
+func (s *Screen) forgetIfSuspended() {
+	if len(s.continued) > 0 || time.Since(s.awake) > 2*pulse {
+		select {
+		case <-s.continued:
+			s.drawn = nil
+		case <-time.After(signalDelay):
+		}
+	}
+	s.awake = time.Now()
 }
 
 func (s *Screen) draw(withBoard bool) {
@@ -144,13 +163,16 @@ func (s *Screen) draw(withBoard bool) {
 	if err != nil || width == 0 {
 		width, height = 80, 24
 	}
-	if s.inBackground() {
-		s.drawn, withBoard = nil, false
-	}
 	var lines []string
-	rows := rowsOf(s.drawn, width)
 	if withBoard && board != nil {
 		lines = board(time.Now()).Lines(width, height-2, s.colour)
+	}
+	// As near to the write as can be.
+	if s.forgetIfSuspended(); s.inBackground() {
+		s.drawn, lines = nil, nil
+	}
+	rows := rowsOf(s.drawn, width)
+	if lines != nil {
 		// One blank line is all that stays behind when someone presses Enter. More keep a board that has shrunk
 		// from creeping up to the top, where the next narrowing would push it out of reach, into the history.
 		blank := 1
