@@ -93,7 +93,11 @@ func TestTwentyCreatesAndStopsAtOnceWithOneKilled(t *testing.T) {
 	var agents []*rig.Agent
 	var commands []*rig.Command
 	for i := range 20 {
-		a := w.Agent(rig.Spec{Name: fmt.Sprint("rev-", i)})
+		spec := rig.Spec{Name: fmt.Sprint("rev-", i)}
+		if i == 0 { // never ready before the kill
+			spec.Kind, spec.Script.Start = "claude", "await killed"
+		}
+		a := w.Agent(spec)
 		command := a.Create()
 		if i%2 == 1 {
 			command.Run().OK()
@@ -113,11 +117,12 @@ func TestTwentyCreatesAndStopsAtOnceWithOneKilled(t *testing.T) {
 			}(processes[0])
 		}
 	}
+	processes[0].Wait().Exits(-1)
+	w.Signal("killed")
 	for i, process := range processes[1:] {
 		process.Wait().OK()
 		assert.Equal(t, agents[i+1].Row()["status"], []any{"stopped", "running"}[i%2])
 	}
-	assert.Assert(t, processes[0].Wait().Code <= 0) // on a busy machine the kill may come too late
 
 	w.Until("the registry matches the panes", func() bool {
 		monitor(w, "--once").Run().OK()
