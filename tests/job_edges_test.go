@@ -39,6 +39,21 @@ func TestReportFromBeforeDeliveryDoesNotCount(t *testing.T) {
 	submit.Wait().Exits(1).Says("no_report")
 }
 
+func TestReportThatAStrangerHandedInNeedsTheAgentsOwnWord(t *testing.T) {
+	t.Parallel()
+	w, a := signallingWorld(t, "true")
+	for i, turn := range []struct{ end, want string }{{"true", "error no_report"}, {"finish", "completed done"}} {
+		a.SetJobs(rig.Jobs{"*": `report Whose.; signal "$JOB"; await "$JOB.refused"; ` + turn.end})
+		submit := a.Submit("Work.").Start()
+		id := a.Job(i + 1).ID
+		w.Await(id)
+		w.Mam("job", "done", id).With("MAM_SESSION=stranger").Run().Exits(1).Says("only your own")
+		w.Signal(id + ".refused")
+		submit.Wait()
+		assert.Equal(t, w.Job(id).Ending(), turn.want)
+	}
+}
+
 func TestReportCannotDriveTheTerminal(t *testing.T) {
 	t.Parallel()
 	_, a := signallingWorld(t, `printf 'plain \033]0;title\007\033[2J text\n' >"$REPORT"; "$MAM_BIN" job fail "$JOB" "$(cat "$REPORT")"`)
