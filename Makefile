@@ -3,15 +3,16 @@ GOLANGCI_VERSION := v2.15.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/multi-agent-mux
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-# Black-box tests mostly wait, so many run at once. They build mam themselves, out of sight of Go's test cache.
-GO_TEST := go test -race -count=1 -parallel 16
+# Black-box tests build mam themselves, out of sight of Go's test cache. They wait a lot, so several run on each core,
+# but not so many that a command outlasts the short timeouts that some of them set.
+GO_TEST := go test -count=1 -parallel 8
 
 # A real agent CLI takes much of a core and up to 1 GB.
 AGENT_WORLDS := 2
 
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist docs test test-bash test-agents soak fuzz lint demo bench
+.PHONY: build dist docs test test-long test-bash test-agents soak fuzz lint demo bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs -o bin/mam ./core/cmd/mam
@@ -23,8 +24,13 @@ docs:
 	go test ./core/internal/cli -run TestManualListsTheCommands -update
 
 test:
+	@tests/need.sh tmux lsof
+	$(GO_TEST) -short ./...
+
+test-long:
 	@tests/need.sh tmux lsof cc
-	$(GO_TEST) ./...
+	$(GO_TEST) -race ./core/...
+	$(GO_TEST) -run KilledAtEveryStep ./tests/lifecycle ./tests/runs
 
 test-bash:
 	@tests/need.sh tmux lsof

@@ -14,4 +14,4 @@ jobs:
       - name: Lint, with shellcheck on every script
         run: make lint
       - name: Test
-        run: make test
+        run: make test test-long

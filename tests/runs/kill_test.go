@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -53,15 +52,15 @@ func TestKilledAtEveryStepAndResumed(t *testing.T) {
 	}
 	for shard := range shards {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
+			if shard > 0 && testing.Short() {
+				t.Skip("-short kills at every fourth step")
+			}
 			t.Parallel()
 			w := team{World: rig.New(t, rig.On(rig.Tmux{})), t: t}
 			step := fmt.Sprintf(countdown, w.Dir, w.Repo)
 			agents := disputingTeam(w.World, step)
 			for tool, after := range map[string]string{"git": "", "tmux": "step"} {
-				real, err := filepath.EvalSymlinks(filepath.Join(w.Bin, tool))
-				assert.NilError(t, err)
-				w.Write(w.Dir+"/"+tool, fmt.Sprintf("#!/bin/sh\n%sstep || exit\n%s \"$@\"\ncode=$?\n%s\nexit $code\n", step, real, after))
-				w.Link(tool, w.Dir+"/"+tool)
+				w.Intercept(tool, step+"step || exit", after)
 			}
 			want := map[string]int{}
 			for fuse := shard + 1; ; fuse += shards {
