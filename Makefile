@@ -30,7 +30,7 @@ test:
 test-long:
 	@tests/need.sh tmux lsof cc
 	$(GO_TEST) -race ./core/...
-	$(GO_TEST) -run KilledAtEveryStep ./tests/lifecycle ./tests/runs
+	$(GO_TEST) -run 'KilledAtEveryStep|LoopScenarios(InTheShell|OnHerdr)' ./tests ./tests/lifecycle ./tests/runs
 
 test-bash:
 	@tests/need.sh tmux lsof

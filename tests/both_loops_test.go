@@ -17,15 +17,20 @@ type eitherLoop struct {
 	shell bool
 }
 
+// newEitherLoop makes a world with that value of MAM_LOOP_PY.
+func newEitherLoop(t *testing.T, setting string, options ...rig.Option) eitherLoop {
+	w := rig.New(t, options...)
+	w.Setenv("MAM_LOOP_PY", setting)
+	return eitherLoop{w, t, setting == "0"}
+}
+
 // bothLoops runs a test under each loop, in parallel.
 func bothLoops(t *testing.T, test func(t *testing.T, w eitherLoop), options ...rig.Option) {
 	t.Parallel()
 	for name, setting := range map[string]string{"go": "1", "shell": "0"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := rig.New(t, options...)
-			w.Setenv("MAM_LOOP_PY", setting)
-			test(t, eitherLoop{w, t, name == "shell"})
+			test(t, newEitherLoop(t, setting, options...))
 		})
 	}
 }

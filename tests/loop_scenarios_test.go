@@ -96,26 +96,36 @@ var loopScenarios = []struct {
 		1, "tree_changed", jobKinds{"maker": "implement", "ann": "review review"}},
 }
 
-func TestLoopScenarios(t *testing.T) { eachLoopScenario(t, bothLoops) }
+func TestLoopScenarios(t *testing.T) { eachLoopScenario(t, "1") }
+
+func TestLoopScenariosInTheShell(t *testing.T) {
+	leaveToTestLong(t)
+	eachLoopScenario(t, "0")
+}
 
 // The shell loop touches panes only through the same commands. RIG_MUX=herdr runs it there too.
 func TestLoopScenariosOnHerdr(t *testing.T) {
-	eachLoopScenario(t, func(t *testing.T, test func(*testing.T, eitherLoop), _ ...rig.Option) {
-		test(t, eitherLoop{World: onHerdr(t), t: t})
-	})
+	leaveToTestLong(t)
+	eachLoopScenario(t, "1", rig.On(rig.Herdr{}))
 }
 
-func eachLoopScenario(t *testing.T, inWorlds func(*testing.T, func(*testing.T, eitherLoop), ...rig.Option)) {
+func leaveToTestLong(t *testing.T) {
+	if testing.Short() {
+		t.Skip("`make test-long` runs it")
+	}
+}
+
+func eachLoopScenario(t *testing.T, setting string, options ...rig.Option) {
 	t.Parallel()
 	for _, scenario := range loopScenarios {
 		t.Run(scenario.name, func(t *testing.T) {
-			inWorlds(t, func(t *testing.T, w eitherLoop) {
-				w.start(scenario.agents)
-				w.loop(strings.Fields(scenario.flags)...).Run().Exits(scenario.exit).Says(scenario.says)
-				assert.DeepEqual(t, w.kinds(), scenario.want)
-				assert.Check(t, strings.Contains(w.promoted("summary.md"), "Write work.txt."))
-				w.leftNothing()
-			})
+			t.Parallel()
+			w := newEitherLoop(t, setting, options...)
+			w.start(scenario.agents)
+			w.loop(strings.Fields(scenario.flags)...).Run().Exits(scenario.exit).Says(scenario.says)
+			assert.DeepEqual(t, w.kinds(), scenario.want)
+			assert.Check(t, strings.Contains(w.promoted("summary.md"), "Write work.txt."))
+			w.leftNothing()
 		})
 	}
 }

@@ -17,4 +17,4 @@ if ! "$first/bash" --version; then
   exit 2
 fi
 git grep -l --untracked '\.Wrapper(' -- '*_test.go' ':!tests/agents' | sed 's|\(.*\)/.*|./\1|' | sort -u |
-  PATH=$first:$PATH xargs go test -count=1 -parallel 8 -short
+  PATH=$first:$PATH xargs go test -count=1 -parallel 8 -skip 'KilledAtEveryStep|LoopScenariosOnHerdr'
