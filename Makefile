@@ -7,6 +7,9 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # but not so many that a command outlasts the short timeouts that some of them set.
 GO_TEST := go test -count=1 -parallel 8
 
+# These start the most processes. Without them `make test` stays quick.
+LONG_TESTS := KilledAtEveryStep|LoopScenariosInTheShell|LoopScenariosOnHerdr
+
 # A real agent CLI takes much of a core and up to 1 GB.
 AGENT_WORLDS := 2
 
@@ -25,12 +28,12 @@ docs:
 
 test:
 	@tests/need.sh tmux lsof
-	$(GO_TEST) -short ./...
+	$(GO_TEST) -skip '$(LONG_TESTS)' ./...
 
 test-long:
 	@tests/need.sh tmux lsof cc
 	$(GO_TEST) -race ./core/...
-	$(GO_TEST) -run 'KilledAtEveryStep|LoopScenarios(InTheShell|OnHerdr)' ./tests ./tests/lifecycle ./tests/runs
+	$(GO_TEST) -run '$(LONG_TESTS)' ./tests/...
 
 test-bash:
 	@tests/need.sh tmux lsof

@@ -98,22 +98,10 @@ var loopScenarios = []struct {
 
 func TestLoopScenarios(t *testing.T) { eachLoopScenario(t, "1") }
 
-func TestLoopScenariosInTheShell(t *testing.T) {
-	leaveToTestLong(t)
-	eachLoopScenario(t, "0")
-}
+func TestLoopScenariosInTheShell(t *testing.T) { eachLoopScenario(t, "0") }
 
 // The shell loop touches panes only through the same commands. RIG_MUX=herdr runs it there too.
-func TestLoopScenariosOnHerdr(t *testing.T) {
-	leaveToTestLong(t)
-	eachLoopScenario(t, "1", rig.On(rig.Herdr{}))
-}
-
-func leaveToTestLong(t *testing.T) {
-	if testing.Short() {
-		t.Skip("`make test-long` runs it")
-	}
-}
+func TestLoopScenariosOnHerdr(t *testing.T) { eachLoopScenario(t, "1", rig.On(rig.Herdr{})) }
 
 func eachLoopScenario(t *testing.T, setting string, options ...rig.Option) {
 	t.Parallel()

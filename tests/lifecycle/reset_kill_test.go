@@ -62,10 +62,6 @@ func atWrites(w *rig.World, _ *rig.Agent) killer {
 
 func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 	t.Parallel()
-	stride := 1
-	if testing.Short() {
-		stride = 4
-	}
 	for name, prepare := range map[string]func(*rig.World, *rig.Agent) killer{"calls": atCalls, "writes": atWrites} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -73,7 +69,7 @@ func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 			storePersonsConversation(w)
 			a := resident(w, "maker")
 			theirs, killAt := contents(w)[personsID(w)], prepare(w, a)
-			for step := 1; ; step += stride {
+			for step := 1; ; step++ {
 				old, launches := a.ID(), len(a.Log(script.Started))
 				killed := killAt(step).Wait()
 				if killed.Code == 0 {

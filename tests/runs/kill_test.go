@@ -52,9 +52,6 @@ func TestKilledAtEveryStepAndResumed(t *testing.T) {
 	}
 	for shard := range shards {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
-			if shard > 0 && testing.Short() {
-				t.Skip("-short kills at every fourth step")
-			}
 			t.Parallel()
 			w := team{World: rig.New(t, rig.On(rig.Tmux{})), t: t}
 			step := fmt.Sprintf(countdown, w.Dir, w.Repo)
