@@ -2,8 +2,10 @@ package tests
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -103,6 +105,29 @@ func TestCopyThatComesLateIsStillTheOnlyOne(t *testing.T) {
 	})
 	r.Mam("resume", "--all").Run().OK()
 	r.wantOneCopyWithItsSettings(t)
+}
+
+func TestServerThatDiesJustBeforeThePaneOpensLeavesNoSpareShell(t *testing.T) {
+	r := newRestart(t)
+	r.HerdrSite().ResumeNoAgents()
+	signals, _ := filepath.Glob(r.Path(".mam/*/*/signals.ndjson"))
+	assert.Assert(t, cmp.Len(signals, 1))
+	// The shell holds resume back until the test has the lock that opening a pane needs.
+	r.install("slow-shell", `touch "$HOME/starting"; until [ -e "$HOME/go" ]; do sleep 0.1; done; exec sh`)
+	resume := r.rev.Resume().With("SHELL=" + r.Bin + "/slow-shell").Start()
+	r.Until("the restored shell starts", func() bool { return r.Exists(r.Home + "/starting") })
+	opening, err := os.Open(filepath.Join(filepath.Dir(r.Herdr("mam").Socket), "mam.lock"))
+	r.Must(err)
+	defer opening.Close()
+	r.Until("the lock is free", func() bool { return syscall.Flock(int(opening.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
+	r.Write(r.Home+"/go", "")
+	r.Until("resume has cleared the old signals, just before it opens the pane", func() bool { return !r.Exists(signals[0]) })
+	r.Herdr("mam").Crash()
+	r.Must(opening.Close())
+
+	resume.Wait().OK()
+	assert.DeepEqual(t, r.Mux.Panes(r.World), []string{r.rev.Status().Pane.ID})
+	r.rev.Submit("Work on.").Run().OK()
 }
 
 func TestCopyThatHerdrCannotSeeIsTakenBack(t *testing.T) {

@@ -43,10 +43,11 @@ func (t *Team) Create(ctx context.Context, row registry.Row) (Agent, error) {
 	if err := t.CheckExecutable(row); err != nil { // before a server is started for it
 		return a, err
 	}
-	if err := a.makeWay(ctx); err != nil {
+	seen, err := a.makeWay(ctx)
+	if err != nil {
 		return a, err
 	}
-	if err = t.launch(ctx, &a, false); err == nil {
+	if err = t.launch(ctx, &a, false, seen); err == nil {
 		err = t.AwaitReady(ctx, a)
 	}
 	if err != nil && fault.KindOf(err) != fault.NeedsPerson {

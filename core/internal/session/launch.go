@@ -14,8 +14,8 @@ import (
 	"multi-agent-mux/core/internal/registry"
 )
 
-// launch starts the agent in a new pane and puts its row in the registry as running.
-func (t *Team) launch(ctx context.Context, a *Agent, resume bool) error {
+// launch starts the agent in a new pane and puts its row in the registry as running. seen comes from makeWay.
+func (t *Team) launch(ctx context.Context, a *Agent, resume bool, seen []mux.Trace) error {
 	binary, err := t.Root.Binary()
 	if err != nil {
 		return err
@@ -61,7 +61,10 @@ func (t *Team) launch(ctx context.Context, a *Agent, resume bool) error {
 	if err != nil {
 		return err
 	}
-	return launcher.order(path, command.Argv, overlay(env, command.Env), a.Pane.Cwd)
+	if err := launcher.order(path, command.Argv, overlay(env, command.Env), a.Pane.Cwd); err != nil {
+		return err
+	}
+	return a.closeLatecomers(ctx, seen)
 }
 
 func (t *Team) command(ctx context.Context, a Agent, binary string, env []string, resume bool) (agent.Command, error) {

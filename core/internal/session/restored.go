@@ -107,31 +107,46 @@ func (a Agent) WakeServer(ctx context.Context) error {
 	return nil
 }
 
-// makeWay closes what a server has restored in the place of an agent that is about to start.
-func (a Agent) makeWay(ctx context.Context) error {
+// makeWay closes what a server has restored in the place of an agent that is about to start. It returns the panes it saw.
+func (a Agent) makeWay(ctx context.Context) ([]mux.Trace, error) {
 	server, restores := a.Server.(mux.Restorer)
 	if !restores {
-		return nil
+		return nil, nil
 	}
 	if err := a.WakeServer(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	traces, err := confirmedTraces(ctx, server)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, trace := range traces {
 		attach := text.ShellCommand(a.Server.AttachCommand(trace.Pane)...)
 		switch {
 		case a.isRestoredIn(trace) && trace.Busy:
-			return fault.Refused.Errorf("%s has brought %s back without its settings, and it %w; resume it when it rests, or stop it first: %s",
+			return nil, fault.Refused.Errorf("%s has brought %s back without its settings, and it %w; resume it when it rests, or stop it first: %s",
 				a.Mux, a.Name, errRestoredBusy, attach)
 		case a.hasConversation(trace) && !a.isRestoredIn(trace):
-			return fault.Refused.Errorf("the conversation of %s is open in pane %s, which is not its own; exit it there, then resume: %s",
+			return nil, fault.Refused.Errorf("the conversation of %s is open in pane %s, which is not its own; exit it there, then resume: %s",
 				a.Name, trace.ID, attach)
 		}
 	}
-	return a.closeRestored(ctx, server, traces)
+	return traces, a.closeRestored(ctx, server, traces)
+}
+
+// closeLatecomers is for a server that died after makeWay, and restored its panes when the agent's own was opened.
+func (a Agent) closeLatecomers(ctx context.Context, seen []mux.Trace) error {
+	server, restores := a.Server.(mux.Restorer)
+	if !restores {
+		return nil
+	}
+	traces, err := server.Traces(ctx)
+	if err != nil {
+		return err
+	}
+	return a.closeRestored(ctx, server, slices.DeleteFunc(traces, func(trace mux.Trace) bool {
+		return trace.Mark == a.Pane.Mark || slices.ContainsFunc(seen, func(earlier mux.Trace) bool { return earlier.Mark == trace.Mark })
+	}))
 }
 
 // stopEveryCopy is stop for a person who wants the agent gone, whoever started it.

@@ -57,14 +57,15 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := a.makeWay(ctx); err != nil {
+	seen, err := a.makeWay(ctx)
+	if err != nil {
 		return "", err
 	}
 	how := StartedAnew
 	if stored {
 		how, a.Used = Resumed, a.ConversationID
 	}
-	if err = t.launch(ctx, a, stored); err == nil {
+	if err = t.launch(ctx, a, stored, seen); err == nil {
 		err = t.AwaitReady(ctx, *a)
 	}
 	if err == nil && stored {
