@@ -49,7 +49,8 @@ func TestStopEndsWhatTheAgentStartedAndNothingElse(t *testing.T) {
 
 	took := w.Mam("stop", "--session", "stubborn").Run().OK().Took
 
-	assert.Assert(t, took >= 8*time.Second, "it had only %s to end by itself", took)
+	grace := map[string]time.Duration{"tmux": 8 * time.Second, "herdr": 3 * time.Second} // herdr kills as the pane closes
+	assert.Assert(t, took >= grace[w.Mux.Name()], "it had only %s to end by itself", took)
 	for word := range strings.FieldsSeq(w.Read(w.Tmp + "/pids")) {
 		pid, _ := strconv.Atoi(word)
 		assert.Check(t, !rig.Alive(pid), pid)
@@ -60,12 +61,16 @@ func TestStopEndsWhatTheAgentStartedAndNothingElse(t *testing.T) {
 
 func TestAgentMayPurgeItself(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
-	a := resident(w, "maker")
-	a.SetJobs(rig.Jobs{script.Chat: `"$MAM_BIN" stop --session maker --purge-conversation --yes`})
-	a.Type("Leave.\r")
-	w.Until("it is purged", func() bool { return a.Row()["status"] == "terminated" })
-	assert.Assert(t, len(a.Live())+len(w.Transcripts()) == 0)
+	rig.EachMux(t, func(t *testing.T, w *rig.World) {
+		const purge = `"$MAM_BIN" stop --session "$MAM_SESSION" --purge-conversation --yes`
+		for name, snippet := range map[string]string{"plain": purge, "group-leader": "bash -c 'set -m; " + purge + " & wait'"} {
+			a := resident(w, name)
+			a.SetJobs(rig.Jobs{script.Chat: snippet})
+			a.Type("Leave.\r")
+			w.Until(name+" is purged", func() bool { return a.Row()["status"] == "terminated" })
+			assert.Assert(t, len(a.Live())+len(w.Transcripts()) == 0)
+		}
+	})
 }
 
 func TestProcessThatReusesAnAgentsPIDLives(t *testing.T) {

@@ -111,6 +111,7 @@ func (t *Team) markStopped(ctx context.Context, a *Agent, reason string) error {
 func (t *Team) endProcesses(ctx context.Context, a Agent) error {
 	started := a.processes()
 	if a.Alive() {
+		proc.LeaveSessionOf(a.Process()) // herdr kills a closed pane's whole session, and the agent may be stopping itself
 		a.askToExit(ctx)
 		proc.AwaitExit([]proc.ID{a.Process()}, exitPatience)
 	}

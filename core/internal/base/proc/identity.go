@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
 )
 
 // ErrGone means that no live process has the pid.
@@ -50,6 +51,15 @@ func Signal(processes []ID, signal syscall.Signal) {
 		if now, err := Identify(id.PID); err == nil && now == id {
 			_ = syscall.Kill(id.PID, signal)
 		}
+	}
+}
+
+// LeaveSessionOf moves this process to a session of its own, if it shares one with the other.
+func LeaveSessionOf(other ID) {
+	own, _ := unix.Getsid(0)
+	if theirs, err := unix.Getsid(other.PID); err == nil && theirs == own {
+		_ = unix.Setpgid(0, own) // the leader of a process group cannot start a session
+		_, _ = unix.Setsid()
 	}
 }
 
