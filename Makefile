@@ -5,13 +5,14 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
 # Black-box tests build mam themselves, out of sight of Go's test cache. They wait a lot, so several run on each core,
 # but not so many that a command outlasts the short timeouts that some of them set.
-GO_TEST := go test -count=1 -parallel 8
+# The tag slow adds the tests in core/ that need a real pane or sandbox, a built mam, real time or much of git.
+GO_TEST := go test -count=1 -parallel 8 -tags slow
 
-# These start the most processes. Without them `make test` stays quick.
-LONG_TESTS := KilledAtEveryStep|LoopScenariosInTheShell|LoopScenariosOnHerdr
+# These start the most processes, as does any test whose name begins with TestLong. Without them `make test` stays quick.
+LONG_TESTS := ^TestLong|KilledAtEveryStep|LoopScenariosInTheShell|LoopScenariosOnHerdr
 
-# A real agent CLI takes much of a core and up to 1 GB.
-AGENT_WORLDS := 2
+# A real agent CLI takes over half a core and up to 1 GB.
+AGENT_WORLDS := 3
 
 TARGETS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
@@ -27,22 +28,28 @@ docs:
 	go test ./core/internal/cli -run TestManualListsTheCommands -update
 
 test:
-	@tests/need.sh tmux lsof
-	$(GO_TEST) -skip '$(LONG_TESTS)' ./...
+	@tests/need.sh tmux lsof bwrap git-lfs
+	$(GO_TEST) -skip '$(LONG_TESTS)' $$(go list ./... | grep -v /tests/soak)
 
 test-long:
-	@tests/need.sh tmux lsof cc
-	$(GO_TEST) -race ./core/...
-	$(GO_TEST) -run '$(LONG_TESTS)' ./tests/...
+	@tests/need.sh tmux lsof cc bwrap git-lfs
+	$(GO_TEST) -race -skip TestNoHistory ./core/...
+	$(GO_TEST) -run '$(LONG_TESTS)' $$(go list ./tests/... | grep -v /tests/soak)
+	$(GO_TEST) ./tests/soak
 
 test-bash:
 	@tests/need.sh tmux lsof
 	tests/other-bash.sh "$(TEST_BASH)"
 
+# With LATEST=1 it runs only the contract, on each CLI's newest release.
 test-agents:
-	@tests/need.sh tmux lsof cc npm
+	@tests/need.sh tmux lsof cc npm curl python3 bwrap socat
+ifeq ($(LATEST),1)
+	tests/agents/latest.sh -parallel $(AGENT_WORLDS)
+else
 	tests/agents/install.sh
 	go test -race -count=1 -timeout 40m -parallel $(AGENT_WORLDS) -tags agents ./tests/agents/...
+endif
 
 RUNS := 1000
 SEED := 1
@@ -63,7 +70,7 @@ fuzz:
 lint: $(GOLANGCI)
 	@tests/need.sh shellcheck
 	"$(GOLANGCI)" run --allow-parallel-runners ./...
-	GOOS=darwin go vet ./...
+	GOOS=darwin go vet -tags slow ./...
 	go test -count=1 ./tests/portability
 	git grep -lzIE --untracked '^(#!.*sh$$|# shellcheck shell=)' -- ':!*.go' ':!*.md' ':!*.txtar' | xargs -0 shellcheck -x -P SCRIPTDIR
 
@@ -76,5 +83,5 @@ demo:
 	@go run ./tests/demo
 
 bench:
-	@tests/need.sh tmux lsof
+	@tests/need.sh tmux lsof npm python3 bwrap socat
 	@go run ./tests/bench $(MEASURES)

@@ -25,7 +25,6 @@ mam_find_installed_root() {
   local dir=$MAM_SKILLS_DIR
   while dir=${dir%/*} && [ -n "$dir" ]; do
     if [ "$dir/.agents/skills" -ef "$MAM_SKILLS_DIR" ]; then
-      case ${dir##*/} in mam-loop-freeze.*) return 1 ;; esac
       MAM_REAL_ROOT=${dir%/.mam/worktrees/*}
       return
     fi
@@ -42,13 +41,32 @@ mam_find_working_root() {
   MAM_REAL_ROOT=${dir:-$MAM_REAL_ROOT}
 }
 
-# Sets MAM_BIN, or fails.
+# A linked worktree has the committed skills but no .mam/. This moves MAM_REAL_ROOT to the same folder in the working
+# tree of its repository that has one, so that no second team begins here.
+mam_leave_linked_worktree() {
+  [ ! -d "$MAM_REAL_ROOT/.mam" ] || return 0
+  local prefix line
+  # In a hook, these variables would make git take the folder for the top of its working tree.
+  prefix=$(unset GIT_DIR GIT_WORK_TREE && git -C "$MAM_REAL_ROOT" rev-parse --show-prefix 2>/dev/null) || return 0
+  while IFS= read -r line; do
+    if [ "${line#worktree }" != "$line" ] && [ -d "${line#worktree }/$prefix.mam" ]; then
+      line=${line#worktree }/$prefix
+      MAM_REAL_ROOT=${line%/}
+      return
+    fi
+  done < <(unset GIT_DIR GIT_WORK_TREE && git -C "$MAM_REAL_ROOT" worktree list --porcelain 2>/dev/null)
+}
+
+# Sets MAM_BIN, or fails. A user install serves a repository's skills only if it is their release.
 mam_find_binary() {
+  local for_user=${HOME:-}/.local/bin/mam
   if [ -x "$MAM_REAL_ROOT/.mam/bin/mam" ]; then
     MAM_BIN=$MAM_REAL_ROOT/.mam/bin/mam
+    return
   elif [ ! -f "${MAM_BIN:-}" ] || [ ! -x "$MAM_BIN" ]; then
-    MAM_BIN=$(type -P mam)
+    MAM_BIN=$(type -P mam || type -P "$for_user") || return
   fi
+  [ ! "$MAM_BIN" -ef "$for_user" ] || "$MAM_BIN" install --check-skills "$MAM_REAL_ROOT" 2>/dev/null
 }
 
 # Sets MAM_BIN, or exits with the command that installs the binary.
@@ -75,17 +93,6 @@ mam_exec() {
   exec "$MAM_BIN" "$@"
 }
 
-# mam_setting NAME prints a setting: from the environment, else from the env file, which only mam parses.
-mam_setting() {
-  if [ -n "${!1:-}" ]; then
-    printf '%s\n' "${!1}"
-  elif [ -e "${MAM_ENV_FILE:-$MAM_REAL_ROOT/.mam.env}" ]; then
-    mam_run setting "$1"
-  else
-    echo
-  fi
-}
-
 # Any command makes the lock files.
 mam_prepare_locks() {
   [ -e "$MAM_REAL_ROOT/.mam/locks/loop.lock" ] || mam_run setting MAM_MUX >/dev/null || exit
@@ -104,9 +111,18 @@ mam_update_release() {
 
 # mam_acquire_loop_lock loop|reset takes the lock under update admission, or exits 6. The lock survives mam_exec.
 mam_acquire_loop_lock() {
+  mam_open_loop_lock
+  mam_run lock loop --fd 9 --holder "$1" --pid $$ || exit
+  mam_keep_loop_lock
+}
+
+mam_open_loop_lock() {
   mam_prepare_locks
   exec 9<"$MAM_REAL_ROOT/.mam/locks/loop.lock" || exit
-  mam_run lock loop --fd 9 --holder "$1" --pid $$ || exit
+}
+
+# Records that descriptor 9 is locked, for mam_release_loop_lock and for the mam that this script may become.
+mam_keep_loop_lock() {
   export MAM_LOOP_LOCK_FD=9
   mam_holds_loop_lock=1
 }
@@ -120,9 +136,9 @@ mam_release_loop_lock() {
   mam_holds_loop_lock=
 }
 
-# mam_confirm QUESTION [FLAG] asks on a terminal, and exits 3 unless the answer is yes. FLAG (--yes) answers elsewhere.
+# mam_confirm QUESTION asks on a terminal, and exits 3 unless the answer is yes.
 mam_confirm() {
-  [ -t 0 ] || mam_die 3 "$1 There is no terminal to ask on; answer with ${2:---yes}"
+  [ -t 0 ] || mam_die 3 "$1 There is no terminal to ask on; answer with --yes"
   local answer
   printf '%s [y/N] ' "$1" >&2
   read -r answer || answer=
@@ -134,6 +150,7 @@ mam_holds_loop_lock=
 mam_find_skills_dir "${BASH_SOURCE[0]%lib.sh}." || exit
 
 if mam_find_installed_root; then
+  mam_leave_linked_worktree
   # An install is under way or was killed, so this script, this file and the binary may be of two versions.
   # mam waits for it or undoes it, and the script starts again.
   if [ -e "$MAM_REAL_ROOT/.mam/install-stage/journal.json" ] && [ -x "$MAM_REAL_ROOT/.mam/bin/mam" ]; then
@@ -142,5 +159,6 @@ if mam_find_installed_root; then
   fi
 else
   mam_find_working_root
+  mam_leave_linked_worktree
 fi
 export MAM_REAL_ROOT

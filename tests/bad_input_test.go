@@ -37,7 +37,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		code  int
 		cause string
 	}{
-		{"create|--agent|copilot|--role|creator", 2, "copilot"},
+		{"create|--agent|notepad|--role|creator", 2, "notepad"},
 		{"create|--role|creator", 2, "--agent"},
 		{"create|--agent|custom|--role|creator", 2, "--command"},
 		{create + "--role|boss", 2, "boss"},
@@ -92,7 +92,8 @@ func TestDamagedRegistryIsRefusedByName(t *testing.T) {
 	for _, content := range []string{intact + "\n\t- [", "\x00\x00\x00", "- a list\n", "version: 99\nsessions: []\n"} {
 		w.Write(registry, content)
 		for _, command := range []*rig.Command{
-			w.Mam("status"), w.Agent(rig.Spec{Name: "new"}).Create(), w.Mam("stop", "--session", "rev"), reviewer.Submit("Work."),
+			w.Mam("status"), w.Agent(rig.Spec{Name: "new"}).Create(), w.Mam("stop", "--session", "rev"),
+			reviewer.Submit("Work."),
 		} {
 			refusedCleanly(t, w, command, 1, "agent-sessions.yaml")
 		}

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,8 +22,8 @@ func TestCreateWithDefaults(t *testing.T) {
 
 		got := a.Status()
 		want := rig.Session{
-			Name: a.Name, Agent: "claude", Role: "creator", Status: "running", State: "idle", Mux: w.Mux.Name(), Server: "mam",
-			Label: "my-projects-web-app", ConversationID: a.Launch().Args[1],
+			Name: a.Name, Agent: "claude", Role: "creator", Status: "running", State: "idle", Mux: w.Mux.Name(),
+			Server: "mam", Label: "my-projects-web-app", ConversationID: a.Launch().Args[1],
 		}
 		want.Pane.ID, want.Pane.PID, want.Pane.Cwd = w.Mux.Panes(w)[0], a.Launch().PID, w.Repo
 		assert.Equal(t, got, want)
@@ -49,10 +50,11 @@ func TestCreatePassesItsSettingsOn(t *testing.T) {
 	granted := claudeSettings(w, creator).Permissions
 	assert.Assert(t, cmp.Contains(granted.Allow, "Bash(go test)"))
 	assert.Assert(t, cmp.Contains(granted.AdditionalDirectories, w.Tmp))
-	assert.Assert(t, cmp.Len(granted.Deny, 0))
+	assert.Assert(t, !slices.Contains(granted.Deny, "Edit") && !slices.Contains(granted.Deny, "Bash"))
 
 	for _, role := range []string{"planner", "reviewer"} {
-		assert.Assert(t, cmp.Contains(claudeSettings(w, w.Create(rig.Spec{Name: role, Kind: "claude", Role: role})).Permissions.Deny, "Edit"))
+		settings := claudeSettings(w, w.Create(rig.Spec{Name: role, Kind: "claude", Role: role}))
+		assert.Assert(t, cmp.Contains(settings.Permissions.Deny, "Edit"))
 	}
 	assert.Assert(t, !w.Exists(w.Home+"/.claude/settings.json") && !w.Exists(w.Home+"/.claude.json"))
 
@@ -99,8 +101,10 @@ func TestInterruptedCreateLeavesNothing(t *testing.T) {
 func TestAgentInAWorktreeAnswersToTheSameRoot(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	a := w.Create(rig.Spec{Name: "maker", Role: "creator", Flags: []string{"--worktree", "fix/leap"}, Jobs: rig.Jobs{"*": `
-		answer "$(git branch --show-current) $(env -u MAM_REAL_ROOT .agents/skills/*-status/scripts/status.sh --json)"`}})
+	a := w.Create(rig.Spec{Name: "maker", Role: "creator", Flags: []string{"--worktree", "fix/leap"},
+		Jobs: rig.Jobs{"*": `
+		status=$(env -u MAM_REAL_ROOT .agents/skills/*-status/scripts/status.sh --json)
+		answer "$(git branch --show-current) $status"`}})
 	assert.Assert(t, a.Launch().Dir != w.Repo)
 	a.Submit("Work.").Run().OK().Says("fix/leap", `"name":"maker"`)
 	assert.Equal(t, w.Git("status", "--porcelain", "--branch"), "## main")

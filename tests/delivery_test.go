@@ -35,11 +35,12 @@ func gotEachLineOnce(t *testing.T, w *rig.World, a *rig.Agent) {
 	assert.DeepEqual(t, a.Lines(), want)
 }
 
-func TestAwkwardAgentGetsItsLineOnce(t *testing.T) {
+func TestLongAwkwardAgentGetsItsLineOnce(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]rig.Script{
 		"drops Enter after a paste":          {DropEnter: 800 * time.Millisecond},
 		"draws nothing for 10 s":             {Frozen: 10 * time.Second, Jobs: rig.Jobs{"*": "sleep 10; default"}},
+		"looks idle for 8 s after the line":  {Hesitant: 8 * time.Second},
 		"shows a dim suggestion":             {Suggestion: `Try "fix the tests"`},
 		"discards input for 5 s":             {Deaf: 5 * time.Second},
 		"discards input but says it is idle": {Deaf: 5 * time.Second, ClaimsReady: true},
@@ -59,12 +60,13 @@ func TestAwkwardAgentGetsItsLineOnce(t *testing.T) {
 	}
 }
 
-func TestFourAgentsAtOnceSeeOnlyTheirOwnLines(t *testing.T) {
+func TestLongFourAgentsAtOnceSeeOnlyTheirOwnLines(t *testing.T) {
 	t.Parallel()
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
 		var team []*rig.Agent
 		for i, kind := range []string{"custom", "custom", "custom", "claude"} {
-			team = append(team, w.Create(rig.Spec{Name: fmt.Sprint("rev-", i), Kind: kind, Jobs: rig.Jobs{"*": `say "$JOB"; default`}}))
+			team = append(team,
+				w.Create(rig.Spec{Name: fmt.Sprint("rev-", i), Kind: kind, Jobs: rig.Jobs{"*": `say "$JOB"; default`}}))
 		}
 		for range 20 {
 			var round []*rig.Process
@@ -117,10 +119,16 @@ func TestNothingIsTypedWhereTheAgentHasExited(t *testing.T) {
 	}
 }
 
+// finishAsTheBriefSays runs the brief's own command line, which for an agent with signals is the one that fails a job.
+const finishAsTheBriefSays = `report ok
+	sh -c "$(grep -E ' job (done|fail) ' "$BRIEF" | sed 's/ job fail / job done /')"`
+
 func TestPromptReachesOnlyTheBrief(t *testing.T) {
 	t.Parallel()
-	w, a := signallingWorld(t, `report ok; sh -c "$(grep ' job done ' "$BRIEF")"`)
-	for i, prompt := range []string{"/exit", "!touch pwned", "exit", "$(touch pwned) \x1b[201~\\", strings.Repeat("한글 line\n", 5000)} {
+	w, a := signallingWorld(t, finishAsTheBriefSays)
+	for i, prompt := range []string{
+		"/exit", "!touch pwned", "exit", "$(touch pwned) \x1b[201~\\", strings.Repeat("한글 line\n", 5000),
+	} {
 		a.Submit(prompt).Run().OK()
 		job := a.Job(i + 1)
 		assert.Equal(t, job.Ending(), "completed done", "the brief's own command must finish the job")
@@ -136,7 +144,9 @@ func TestJobsOfOneAgentWaitTheirTurn(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			w := rig.New(t)
-			a := w.Create(rig.Spec{Name: "worker", Kind: kind, Role: "creator", Jobs: rig.Jobs{"task#1": "await go; default"}})
+			a := w.Create(
+				rig.Spec{Name: "worker", Kind: kind, Role: "creator", Jobs: rig.Jobs{"task#1": "await go; default"}},
+			)
 			var submits []*rig.Process
 			for i := range 3 {
 				submits = append(submits, a.Submit("Work.").Start())

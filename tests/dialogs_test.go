@@ -66,7 +66,9 @@ func TestErrorSignalEndsTheJobWithoutARetry(t *testing.T) {
 		a.Submit("Work.").Run().Exits(c.exit).Says(c.reason)
 		assert.Equal(t, a.Job(i+1).Ending(), "error "+c.reason)
 	}
-	a.SetJobs(rig.Jobs{"*": "say 'API Error: 429 Rate limit exceeded. Please run /login'; report 'Rate limit exceeded'"})
+	a.SetJobs(rig.Jobs{
+		"*": "say 'API Error: 429 Rate limit exceeded. Please run /login'; report 'Rate limit exceeded'",
+	})
 	a.Submit("Work.").Run().OK()
 	gotEachLineOnce(t, w, a)
 }
@@ -76,10 +78,11 @@ func TestAgentThatCannotStartLeavesNothing(t *testing.T) {
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
 		broken := rig.Script{Start: "echo 'config.toml: bad key'; exit 3"}
 		for cause, create := range map[string]*rig.Command{
-			"claude":          w.Mam("create", "--agent", "claude", "--role", "creator"),
-			"no-such-program": w.Mam("create", "--agent", "custom", "--role", "creator", "--command", "no-such-program"),
-			"config.toml":     w.Agent(signalling("signalling", broken)).Create(),
-			"bad key":         w.Agent(rig.Spec{Name: "silent", Script: broken, Onboard: true}).Create(),
+			"claude": w.Mam("create", "--agent", "claude", "--role", "creator"),
+			"no-such-program": w.Mam("create", "--agent", "custom", "--role", "creator", "--command",
+				"no-such-program"),
+			"config.toml": w.Agent(signalling("signalling", broken)).Create(),
+			"bad key":     w.Agent(rig.Spec{Name: "silent", Script: broken, Onboard: true}).Create(),
 		} {
 			create.Run().Exits(1).Says(cause)
 			assert.Check(t, cmp.Len(w.Sessions(), 0), cause)

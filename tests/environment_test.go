@@ -90,7 +90,9 @@ exec unshare --map-root-user --mount --pid --fork --mount-proc sh -ec '
 		t.Skip("this system allows no namespaces")
 	}
 	for name, writable := range map[string]string{"workspace": w.Repo, "job-folders": w.Path(".mam/jobs")} {
-		a := w.Create(rig.Spec{Name: name, Jobs: rig.Jobs{"*": `report ok; sandbox ` + writable + ` "$MAM_BIN" job done "$JOB"`}})
+		a := w.Create(rig.Spec{
+			Name: name, Jobs: rig.Jobs{"*": `report ok; sandbox ` + writable + ` "$MAM_BIN" job done "$JOB"`},
+		})
 		a.Submit("Work.").Run().OK()
 		assert.Equal(t, a.Job(1).Ending(), "completed done")
 	}

@@ -30,7 +30,9 @@ func newRestart(t *testing.T) restart {
 	w := onHerdr(t)
 	r := restart{World: w, bare: w.Agent(rig.Spec{Name: "bare"})}
 	r.install("claude", `HERDR_AGENT=claude MAM_SESSION=bare exec scripted-agent "$@"`)
-	r.rev = w.Create(rig.Spec{Name: "rev", Kind: "claude", Flags: []string{"--model", "chosen-model", "--label", "team"}})
+	r.rev = w.Create(rig.Spec{
+		Name: "rev", Kind: "claude", Flags: []string{"--model", "chosen-model", "--label", "team"},
+	})
 	r.rev.Submit("Work.").Run().OK()
 	r.before = r.rev.Status()
 	r.reportConversation(r.before.Pane.ID)
@@ -101,7 +103,8 @@ func TestCopyThatComesLateIsStillTheOnlyOne(t *testing.T) {
 	r.install("slow-shell", `touch "$HOME/starting"; sleep 4; exec sh`)
 	r.StartHerdr("mam", "SHELL="+r.Bin+"/slow-shell")
 	r.Until("herdr sees no agent in the shell", func() bool {
-		return r.Exists(r.Home+"/starting") && (r.Herdr("mam").Snapshot().Panes[0].Agent == "" || len(r.bare.Live()) > 0)
+		return r.Exists(r.Home+"/starting") &&
+			(r.Herdr("mam").Snapshot().Panes[0].Agent == "" || len(r.bare.Live()) > 0)
 	})
 	r.Mam("resume", "--all").Run().OK()
 	r.wantOneCopyWithItsSettings(t)
@@ -119,9 +122,13 @@ func TestServerThatDiesJustBeforeThePaneOpensLeavesNoSpareShell(t *testing.T) {
 	opening, err := os.Open(filepath.Join(filepath.Dir(r.Herdr("mam").Socket), "mam.lock"))
 	r.Must(err)
 	defer opening.Close()
-	r.Until("the lock is free", func() bool { return syscall.Flock(int(opening.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
+	r.Until("the lock is free", func() bool {
+		return syscall.Flock(int(opening.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+	})
 	r.Write(r.Home+"/go", "")
-	r.Until("resume has cleared the old signals, just before it opens the pane", func() bool { return !r.Exists(signals[0]) })
+	r.Until("resume has cleared the old signals, just before it opens the pane", func() bool {
+		return !r.Exists(signals[0])
+	})
 	r.Herdr("mam").Crash()
 	r.Must(opening.Close())
 
@@ -155,7 +162,9 @@ func TestRestoredAgentIsNotTakenBackInMidTurn(t *testing.T) {
 	bare := r.comeBack()
 	// The spinner must keep turning: herdr forgets a title from before it detected the agent.
 	r.bare.SetJobs(rig.Jobs{script.Chat: `while sleep 0.3; do printf '\033]2;◐ busy\007\r' >/dev/tty; done`})
-	r.Until("the copy takes input", func() bool { return strings.Contains(r.Mux.Screen(r.World, r.before.Pane.ID), "for shortcuts") })
+	r.Until("the copy takes input", func() bool {
+		return strings.Contains(r.Mux.Screen(r.World, r.before.Pane.ID), "for shortcuts")
+	})
 	r.Mux.Type(r.World, r.before.Pane.ID, "A person's question.\r")
 	r.Until("herdr sees work", func() bool { return r.Herdr("mam").Snapshot().Panes[0].Status == "working" })
 	r.Mam("monitor", "--once").Run().OK().Says("restored; not changed")
@@ -185,8 +194,10 @@ func TestPaneThatReusesAnAgentsIDIsLeftAlone(t *testing.T) {
 	w.Mux.ClosePane(w, old)
 	server.Stop()
 	w.StartHerdr("mam")
-	workspace := server.Call("workspace.create", herdrstandin.Object{"cwd": w.Repo, "label": "mine"}).RootPane.WorkspaceID
-	server.Call("layout.apply", herdrstandin.Object{"workspace_id": workspace, "root": herdrstandin.Object{"type": "pane", "cwd": w.Repo}})
+	workspace := server.Call("workspace.create", herdrstandin.Object{"cwd": w.Repo, "label": "mine"}).
+		RootPane.WorkspaceID
+	server.Call("layout.apply",
+		herdrstandin.Object{"workspace_id": workspace, "root": herdrstandin.Object{"type": "pane", "cwd": w.Repo}})
 	theirs := server.Snapshot().Panes
 	assert.Equal(t, theirs[1].ID, old)
 
@@ -223,7 +234,9 @@ func TestMonitorFollowsAnAgentThroughALiveHandOver(t *testing.T) {
 	w.Setenv("HERDR_SCHEMA", "") // herdr cannot hand over a socket that the checking proxy holds
 	rev := w.Create(rig.Spec{Name: "rev", Kind: "claude"})
 	w.Herdr("mam").Call("server.live_handoff", herdrstandin.Object{})
-	w.Until("the new server answers", func() bool { return strings.Contains(w.Mam("status").Run().Stdout, "pane_missing") })
+	w.Until("the new server answers", func() bool {
+		return strings.Contains(w.Mam("status").Run().Stdout, "pane_missing")
+	})
 	w.Mam("monitor", "--once").Run().OK().Says("found again")
 	rev.Submit("Work.").Run().OK()
 	assert.Assert(t, cmp.Len(rev.Log(script.Started), 1))

@@ -16,7 +16,8 @@ func TestResetKeepsEachAgentsServerAndLabel(t *testing.T) {
 	w := onHerdr(t)
 	team := scatteredTeam(w)
 	before := w.Sessions()
-	w.Wrapper("reset.sh", "--yes").With("MAM_MUX=tmux", "HERDR_SERVER_NAME=elsewhere", "XDG_CONFIG_HOME="+w.Tmp).Run().OK()
+	w.Wrapper("reset.sh", "--yes").With("MAM_MUX=tmux", "HERDR_SERVER_NAME=elsewhere", "XDG_CONFIG_HOME="+w.Tmp).Run().
+		OK()
 	assert.DeepEqual(t, places(w), scatteredPlaces)
 	for i, agent := range team {
 		assert.Assert(t, agent.ID() != before[i].ConversationID)
@@ -37,7 +38,8 @@ func TestResetThatStartsHerdrLeavesNoCopyOfTheOldAgent(t *testing.T) {
 	assert.Equal(t, r.Transcripts()[r.before.ConversationID], "")
 }
 
-// herdrsVariables is all that a program knows of the pane if it is no descendant of the agent and has none of MAM's variables.
+// herdrsVariables is all that a program knows of the pane if it is no descendant of the agent and has none of MAM's
+// variables.
 func herdrsVariables(a *rig.Agent) []string {
 	return slices.DeleteFunc(a.Launch().Env, func(entry string) bool { return !strings.HasPrefix(entry, "HERDR_") })
 }
@@ -48,7 +50,8 @@ func TestCallerIsKnownByHerdrsVariablesAlone(t *testing.T) {
 	helper := w.Create(rig.Spec{Name: "helper", Flags: []string{"--server", "other"}})
 	assert.Equal(t, boss.Status().Pane.ID, helper.Status().Pane.ID, "only the server tells the two apart")
 	for _, caller := range []*rig.Agent{boss, helper} {
-		w.Wrapper("reset.sh", "--yes").With(herdrsVariables(caller)...).Run().Exits(6).Says("the caller, " + caller.Name + ", is itself a target")
+		w.Wrapper("reset.sh", "--yes").With(herdrsVariables(caller)...).Run().Exits(6).
+			Says("the caller, " + caller.Name + ", is itself a target")
 	}
 	w.Wrapper("reset.sh", "--dry-run").With(append(herdrsVariables(boss), "HERDR_PANE_ID=w9:p9")...).Run().OK()
 
@@ -59,11 +62,16 @@ func TestCallerIsKnownByHerdrsVariablesAlone(t *testing.T) {
 
 func TestLoopIsResumedAfterHerdrEndsInMidJob(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(herdrstandin.Server){"stopped": herdrstandin.Server.Stop, "killed": herdrstandin.Server.Crash} {
+	for name, end := range map[string]func(herdrstandin.Server){
+		"stopped": herdrstandin.Server.Stop, "killed": herdrstandin.Server.Crash,
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := eitherLoop{World: onHerdr(t), t: t}
 			w.start(cast{"maker": nil})
-			ann := w.Create(rig.Spec{Name: "ann", Kind: "claude", Jobs: rig.Jobs{"review#1": "signal began; hang", "review": "say '[VERDICT: PASS]'"}})
+			ann := w.Create(rig.Spec{
+				Name: "ann", Kind: "claude",
+				Jobs: rig.Jobs{"review#1": "signal began; hang", "review": "say '[VERDICT: PASS]'"},
+			})
 			loop := w.loop().Start()
 			w.Await("began")
 			team, where, id := w.Read(rig.RegistryFile), places(w.World), ann.ID()

@@ -75,7 +75,9 @@ func TestAgentMadeFromAHerdrPaneJoinsThatServerWithAPaneOfItsOwn(t *testing.T) {
 	w := onHerdr(t)
 	child := w.Agent(rig.Spec{Name: "child"})
 	create := `"$MAM_BIN" create ` + strings.Join(child.CreateFlags(), " ")
-	w.Create(rig.Spec{Name: "parent", Jobs: rig.Jobs{"task": create + " && default"}, Flags: []string{"--server", "other"}}).Submit("Work.").Run().OK()
+	w.Create(rig.Spec{
+		Name: "parent", Jobs: rig.Jobs{"task": create + " && default"}, Flags: []string{"--server", "other"},
+	}).Submit("Work.").Run().OK()
 	assert.Equal(t, child.Status().Server, "other")
 	assert.Assert(t, cmp.Contains(child.Launch().Env, "HERDR_PANE_ID="+child.Status().Pane.ID))
 }
@@ -87,20 +89,23 @@ func TestHerdrThatIsTooOldChangesNothing(t *testing.T) {
 	w.StartHerdr("mam", herdrstandin.ProtocolVariable+"=19")
 	team := w.Read(".mam/agent-sessions.yaml")
 	for _, command := range []*rig.Command{
-		w.Agent(rig.Spec{Name: "new"}).Create(), w.Mam("monitor", "--once"), w.Mam("resume", "--all"), w.Mam("stop", "--session", "rev"),
+		w.Agent(rig.Spec{Name: "new"}).Create(), w.Mam("monitor", "--once"), w.Mam("resume", "--all"),
+		w.Mam("stop", "--session", "rev"),
 	} {
 		command.Run().Exits(1).Says("too old", "install herdr 0.8.2 or later")
 		assert.Equal(t, w.Read(".mam/agent-sessions.yaml"), team)
 	}
 }
 
-func TestHerdrThatHangsIsAnErrorAndNoDeadTeam(t *testing.T) {
+func TestLongHerdrThatHangsIsAnErrorAndNoDeadTeam(t *testing.T) {
 	w := onHerdr(t)
 	rev := w.Create(rig.Spec{Name: "rev"})
 	team, server := w.Read(".mam/agent-sessions.yaml"), w.Mux.ServerPID(w)
 	w.Must(syscall.Kill(server, syscall.SIGSTOP))
 	defer func() { _ = syscall.Kill(server, syscall.SIGCONT) }()
-	for _, command := range []*rig.Process{w.Mam("monitor", "--timeout", "60").Start(), w.Agent(rig.Spec{Name: "new"}).Create().Start()} {
+	for _, command := range []*rig.Process{
+		w.Mam("monitor", "--timeout", "60").Start(), w.Agent(rig.Spec{Name: "new"}).Create().Start(),
+	} {
 		command.Wait().Exits(1).Says("does not answer")
 	}
 	w.Must(syscall.Kill(server, syscall.SIGCONT))
@@ -111,7 +116,8 @@ func TestHerdrThatHangsIsAnErrorAndNoDeadTeam(t *testing.T) {
 func TestHerdrsIdleCompletesNoJob(t *testing.T) {
 	w := onHerdr(t)
 	// The report is there and the turn is not over, when the agent draws a screen that herdr does not know.
-	const turn = `report Early.; signal began; await redraw; printf '\033]2;plain\007\033[2J' >/dev/tty; await exit; die`
+	const turn = `report Early.; signal began; await redraw; printf '\033]2;plain\007\033[2J' >/dev/tty; ` +
+		`await exit; die`
 	rev := w.Create(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"task": turn}})
 	herdrSees := func(states ...string) {
 		w.Herdr("mam").Call("agent.wait", herdrstandin.Object{"target": rev.Status().Pane.ID, "until": states})

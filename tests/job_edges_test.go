@@ -56,7 +56,8 @@ func TestReportThatAStrangerHandedInNeedsTheAgentsOwnWord(t *testing.T) {
 
 func TestReportCannotDriveTheTerminal(t *testing.T) {
 	t.Parallel()
-	_, a := signallingWorld(t, `printf 'plain \033]0;title\007\033[2J text\n' >"$REPORT"; "$MAM_BIN" job fail "$JOB" "$(cat "$REPORT")"`)
+	_, a := signallingWorld(t,
+		`printf 'plain \033]0;title\007\033[2J text\n' >"$REPORT"; "$MAM_BIN" job fail "$JOB" "$(cat "$REPORT")"`)
 	failed := a.Submit("Work.").Run().Exits(1).Says("plain")
 	a.SetJobs(rig.Jobs{"*": `printf 'plain \033[2J text\n' >"$REPORT"; finish`})
 	completed := a.Submit("Work.", "--validate", `printf '\033[2J'`).Run().OK().Says("plain")
@@ -81,7 +82,10 @@ func TestTimeoutAtAPermissionPromptApprovesNothing(t *testing.T) {
 	t.Parallel()
 	w, a := signallingWorld(t, "default")
 	a.SetJobs(rig.Jobs{"task#1": "ask 'make deploy'; touch deployed"})
-	a.Submit("Work.", "--timeout", "5").Run().Exits(1).Says("deadline_timeout")
+	submit := a.Submit("Work.", "--timeout", "600").Start()
+	submit.Prints("permission_required")
+	w.UseUpTimeout(a.Job(1).ID)
+	submit.Wait().Exits(1).Says("deadline_timeout")
 	a.Submit("Work.").Run().OK()
 	assert.Assert(t, !w.Exists("deployed"))
 }

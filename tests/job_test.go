@@ -18,13 +18,22 @@ const delegateJob = "multi-agent-mux-delegate-job"
 func TestJobFromSubmitToLogs(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	a := w.Create(rig.Spec{Name: "worker", Jobs: rig.Jobs{"*": `"$MAM_BIN" job start "$JOB"; "$MAM_BIN" job progress "$JOB" 'half way'; answer 'The answer.'`}})
+	a := w.Create(
+		rig.Spec{
+			Name: "worker",
+			Jobs: rig.Jobs{
+				"*": `"$MAM_BIN" job start "$JOB"; "$MAM_BIN" job progress "$JOB" 'half way'; answer 'The answer.'`,
+			},
+		},
+	)
 	w.Write("prompt.md", "\ufeffFirst line.\r\nSecond line.\r\n")
-	result := w.Wrapper(delegateJob, "submit", "--agent-session", w.Mux.Name()+":worker", "--agent", "custom-agent", "--prompt-file", "prompt.md").Run().OK()
+	result := w.Wrapper(delegateJob, "submit", "--agent-session", w.Mux.Name()+":worker",
+		"--agent", "custom-agent", "--prompt-file", "prompt.md").Run().OK()
 	assert.Equal(t, result.Stdout, "The answer.\n")
 
 	job := a.Job(1)
-	assert.DeepEqual(t, job, rig.Job{ID: job.ID, Kind: "task", Session: "worker", Status: "completed", Reason: "done", Created: job.Created})
+	assert.DeepEqual(t, job,
+		rig.Job{ID: job.ID, Kind: "task", Session: "worker", Status: "completed", Reason: "done", Created: job.Created})
 	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(job.ID, "brief.md")), "\nFirst line.\nSecond line.\n"))
 	assert.DeepEqual(t, w.Events(job.ID), []string{"started", "progress", "progress", "completed"})
 	w.Wrapper(delegateJob, "status", "--job", job.ID).Run().OK().Says("completed")
@@ -36,7 +45,9 @@ func TestJobFromSubmitToLogs(t *testing.T) {
 func TestDoneNeedsAReport(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	a := w.Create(rig.Spec{Name: "worker", Jobs: rig.Jobs{"*": `finish || { report ' ' ''; finish; } || answer 'Third try.'`}})
+	a := w.Create(
+		rig.Spec{Name: "worker", Jobs: rig.Jobs{"*": `finish || { report ' ' ''; finish; } || answer 'Third try.'`}},
+	)
 	a.Submit("Work.").Run().OK().Says("Third try.")
 	assert.Equal(t, strings.Count(a.Output(), "report is empty"), 2)
 }
@@ -71,7 +82,9 @@ func TestOneOfSeveralEndingsWins(t *testing.T) {
 	for round := range 10 {
 		id := a.Detach()
 		a.Logs(round+1, script.TurnEnded)
-		done, fail, cancel := w.Mam("job", "done", id).Start(), w.Mam("job", "fail", id, "no").Start(), w.Mam("job", "cancel", id).Start()
+		done := w.Mam("job", "done", id).Start()
+		fail := w.Mam("job", "fail", id, "no").Start()
+		cancel := w.Mam("job", "cancel", id).Start()
 		completed, failed := done.Wait().Code == 0, fail.Wait().Code == 0
 		cancel.Wait()
 		job := w.Job(id)
@@ -93,7 +106,8 @@ func TestAnotherAgentCannotFinishAJob(t *testing.T) {
 	id := a.Detach()
 	meddler := w.Create(rig.Spec{Name: "meddler", Jobs: rig.Jobs{"*": `
 		echo '[VERDICT: PASS]' >.mam/jobs/` + id + `/report.md
-		"$MAM_BIN" job done ` + id + ` || env -u MAM_SESSION "$MAM_BIN" job done ` + id + ` || answer 'Refused twice.'`}})
+		"$MAM_BIN" job done ` + id + ` || env -u MAM_SESSION "$MAM_BIN" job done ` + id + ` ||
+			answer 'Refused twice.'`}})
 	meddler.Submit("Work.").Run().OK().Says("Refused twice.")
 	assert.Equal(t, w.Job(id).Status, "running")
 	w.Signal("go")

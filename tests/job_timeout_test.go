@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"gotest.tools/v3/assert"
-	"gotest.tools/v3/assert/cmp"
 
 	"multi-agent-mux/tests/rig"
 	"multi-agent-mux/tests/rig/script"
@@ -14,8 +13,12 @@ import (
 func TestTimeoutInterruptsTheAgent(t *testing.T) {
 	t.Parallel()
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
-		a := w.Create(signalling("worker", rig.Script{PutsBack: true, Jobs: rig.Jobs{"task#1": "report draft; hang"}}))
-		a.Submit("Work.", "--timeout", "4").Run().Exits(1).Says("deadline_timeout")
+		jobs := rig.Jobs{"task#1": "report draft; signal began; hang"}
+		a := w.Create(signalling("worker", rig.Script{PutsBack: true, Jobs: jobs}))
+		submit := a.Submit("Work.", "--timeout", "600").Start()
+		w.Await("began")
+		w.UseUpTimeout(a.Job(1).ID)
+		submit.Wait().Exits(1).Says("deadline_timeout")
 		assert.Equal(t, a.Job(1).Ending(), "error deadline_timeout")
 		a.Logs(1, script.Interrupted)
 		// The line that the agent put back in its input box must not be in a person's way.
@@ -26,20 +29,7 @@ func TestTimeoutInterruptsTheAgent(t *testing.T) {
 	})
 }
 
-func TestTimeoutHoldsWithNobodyWatching(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	a := w.Create(rig.Spec{Name: "worker", Jobs: rig.Jobs{"*": "await go; default"}})
-	id := a.Detach("--timeout", "3")
-	w.Until("the job is overdue", func() bool { return w.JobStatus(id).Status == "error" })
-	assert.Equal(t, w.Job(id).Status, "running", "status must not write")
-	w.Signal("go")
-	a.Logs(1, script.TurnEnded)
-	assert.Assert(t, cmp.Contains(a.Output(), "already ended"))
-	assert.Equal(t, w.Job(id).Ending(), "error deadline_timeout")
-}
-
-func TestIdleTimeout(t *testing.T) {
+func TestLongIdleTimeout(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	a := w.Create(rig.Spec{Name: "worker", Jobs: rig.Jobs{"*": `

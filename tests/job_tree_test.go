@@ -32,8 +32,10 @@ func TestJobFromAPaneIsAChild(t *testing.T) {
 func TestChildEndsWithItsParent(t *testing.T) {
 	t.Parallel()
 	for want, end := range map[string]func(w *rig.World, parent string){
-		"cancelled cancelled":        func(w *rig.World, parent string) { w.Mam("job", "cancel", parent).Run().OK() },
-		"error agent_failed":         func(w *rig.World, parent string) { w.Mam("job", "fail", parent, "no").Run().OK() },
+		"cancelled cancelled": func(w *rig.World, parent string) { w.Mam("job", "cancel", parent).Run().OK() },
+		"error agent_failed": func(w *rig.World, parent string) {
+			w.Mam("job", "fail", parent, "no").Run().OK()
+		},
 		"cancelled parent_completed": func(w *rig.World, parent string) { w.Mam("job", "done", parent).Run().OK() },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -56,10 +58,12 @@ func TestGrandchildTakesTheTimeout(t *testing.T) {
 	for _, name := range []string{"top", "middle", "bottom"} {
 		team = append(team, w.Create(rig.Spec{Name: name, Jobs: rig.Jobs{"*": "true"}}))
 	}
-	top := team[0].Detach("--timeout", "8")
+	top := team[0].Detach("--timeout", "600")
 	middle := team[1].Detach("--parent", top)
 	bottom := team[2].Detach("--parent", middle)
-	w.WaitJob(bottom).Run().Exits(1).Says("deadline_timeout")
+	waiting := w.WaitJob(bottom).Start()
+	w.UseUpTimeout(top)
+	waiting.Wait().Exits(1).Says("deadline_timeout")
 	for _, id := range []string{top, middle, bottom} {
 		assert.Equal(t, w.Job(id).Ending(), "error deadline_timeout")
 	}
@@ -82,7 +86,12 @@ func TestTwoHalvesOfACircleAtOnce(t *testing.T) {
 	w := rig.New(t)
 	var submits []*rig.Process
 	for name, other := range map[string]string{"a": "b", "b": "a"} {
-		a := w.Create(rig.Spec{Name: name, Jobs: rig.Jobs{"task#1": "signal " + name + "; await " + other + "; " + relayTo(other)["*"]}})
+		a := w.Create(
+			rig.Spec{
+				Name: name,
+				Jobs: rig.Jobs{"task#1": "signal " + name + "; await " + other + "; " + relayTo(other)["*"]},
+			},
+		)
 		submits = append(submits, a.Submit("Work.").Start())
 	}
 	reports := submits[0].Wait().OK().Stdout + submits[1].Wait().OK().Stdout
@@ -95,7 +104,8 @@ func TestTreeIsEightDeep(t *testing.T) {
 	w := rig.New(t)
 	var chain []*rig.Agent
 	for i := range 9 {
-		chain = append(chain, w.Create(rig.Spec{Name: fmt.Sprint("level-", i), Jobs: relayTo(fmt.Sprint("level-", i+1))}))
+		chain = append(chain,
+			w.Create(rig.Spec{Name: fmt.Sprint("level-", i), Jobs: relayTo(fmt.Sprint("level-", i+1))}))
 	}
 	chain[0].Submit("Work.").Run().OK().Says("at most 8 deep")
 	assert.Assert(t, cmp.Len(w.Jobs(), 8))

@@ -18,9 +18,11 @@ func TestLimitOrExpiredLoginCostsNoRound(t *testing.T) {
 			creator := w.Create(rig.Spec{Name: "maker", Role: "creator"})
 			reviewer := w.Create(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{
 				"review#1": "stop_failure " + signal,
-				"review#2": "say 'The handler returns 429 \"Rate limit exceeded\". Please run /login.\n\n[VERDICT: PASS]'",
+				"review#2": "say 'The handler returns 429 \"Rate limit exceeded\". Please run /login.\n\n" +
+					"[VERDICT: PASS]'",
 			}})
-			w.Wrapper("run_loop.sh", "--task", "Limit the rate.", "--max-loop", "1").Run().Exits(7).Says(reason, "--resume")
+			w.Wrapper("run_loop.sh", "--task", "Limit the rate.", "--max-loop", "1").Run().Exits(7).
+				Says(reason, "--resume")
 			assert.Assert(t, w.Exists(".mam/loop-checkpoint.json"))
 			assert.Assert(t, cmp.Len(reviewer.Lines(), 1), "no retry")
 

@@ -32,8 +32,11 @@ var loopScenarios = []struct {
 		0, "approved in round 2", jobKinds{"maker": "implement fix", "ann": "review review", "bob": "review review"}},
 	{"round limit", "--max-loop 2", cast{"maker": nil, "ann": {"review": "reject"}},
 		1, "not approved by ann after round 2", jobKinds{"maker": "implement fix", "ann": "review review"}},
-	{"a pass does not carry over to the next tree", "--max-loop=2", cast{"maker": nil, "ann": {"review#1": "reject"}, "bob": {"review#2": "reject"}},
-		1, "not approved by bob", jobKinds{"maker": "implement fix", "ann": "review review", "bob": "review review"}},
+	{
+		"a pass does not carry over to the next tree", "--max-loop=2",
+		cast{"maker": nil, "ann": {"review#1": "reject"}, "bob": {"review#2": "reject"}},
+		1, "not approved by bob", jobKinds{"maker": "implement fix", "ann": "review review", "bob": "review review"},
+	},
 	{"named agents", "--target-agent ann --reviewer maker", cast{"maker": nil, "ann": nil, "bob": nil},
 		0, "", jobKinds{"ann": "implement", "maker": "review"}},
 
@@ -50,33 +53,95 @@ var loopScenarios = []struct {
 	{"question", "", cast{"maker": {"implement": "answer '[QUESTION]' 'Which database?'"}, "ann": nil},
 		7, "Which database?", jobKinds{"maker": "implement"}},
 
-	{"rebuttal sustained", "", cast{"maker": {"fix": rebutsAnn}, "ann": {"review": "reject", "adjudicate": sustains}, "boss": nil},
-		0, "approved in round 1", jobKinds{"maker": "implement fix", "ann": "review adjudicate"}},
-	{"rebuttal sustained on an edited tree", "", cast{"maker": {"fix": "echo more >>work.txt; " + rebutsAnn}, "ann": {"review#1": "reject", "adjudicate": sustains}},
-		0, "approved in round 2", jobKinds{"maker": "implement fix", "ann": "review adjudicate review"}},
-	{"rebuttal sustained on an edit that is then undone", "--max-rebut 2 --max-loop 2", cast{
-		"maker": {"fix#1": "echo mended >patch.txt; answer '[REBUT: ann]' '[REBUT: bob]'", "fix#2": "rm patch.txt; answer '[REBUT: bob]'"},
-		"ann":   {"review": "reject", "adjudicate": "test -e patch.txt && " + sustains}, "bob": {"review#1": "reject", "adjudicate#2": sustains}},
-		1, "not approved by ann", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate review", "bob": "review adjudicate adjudicate review"}},
+	{
+		"rebuttal sustained", "",
+		cast{"maker": {"fix": rebutsAnn}, "ann": {"review": "reject", "adjudicate": sustains}, "boss": nil},
+		0, "approved in round 1", jobKinds{"maker": "implement fix", "ann": "review adjudicate"},
+	},
+	{
+		"rebuttal sustained on an edited tree", "",
+		cast{
+			"maker": {"fix": "echo more >>work.txt; " + rebutsAnn},
+			"ann":   {"review#1": "reject", "adjudicate": sustains},
+		},
+		0, "approved in round 2", jobKinds{"maker": "implement fix", "ann": "review adjudicate review"},
+	},
+	{
+		"rebuttal sustained on an edit that is then undone", "--max-rebut 2 --max-loop 2",
+		cast{
+			"maker": {"fix#1": "echo mended >patch.txt; answer '[REBUT: ann]' '[REBUT: bob]'",
+				"fix#2": "rm patch.txt; answer '[REBUT: bob]'"},
+			"ann": {"review": "reject", "adjudicate": "test -e patch.txt && " + sustains},
+			"bob": {"review#1": "reject", "adjudicate#2": sustains},
+		},
+		1, "not approved by ann", jobKinds{
+			"maker": "implement fix fix", "ann": "review adjudicate review",
+			"bob": "review adjudicate adjudicate review",
+		},
+	},
 	{"rebuttal overruled", "", cast{"maker": {"fix#1": rebutsAnn}, "ann": {"review#1": "reject"}},
 		0, "approved in round 2", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate review"}},
-	{"arbitrated for the creator", "", cast{"maker": {"fix": rebutsAnn}, "ann": {"review": "reject"}, "boss": {"arbitrate": "answer '[ARBITRATION: CREATOR]'"}},
-		0, "approved in round 1", jobKinds{"maker": "implement fix", "ann": "review adjudicate", "boss": "arbitrate"}},
-	{"arbitrated for the reviewer", "", cast{"maker": {"fix#1": rebutsAnn}, "ann": {"review#1": "reject"}, "boss": nil},
-		0, "approved in round 2", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate review", "boss": "arbitrate"}},
-	{"one of two objections withdrawn", "", cast{"maker": {"fix#1": rebutsAnn, "fix#2": "answer No."}, "ann": {"review": "reject", "adjudicate": sustains}, "bob": {"review": "reject"}},
-		1, "objections of bob stand", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate", "bob": "review"}},
-	{"rebuttal aimed at a reviewer who passed", "", cast{"maker": {"fix": rebutsAnn}, "ann": {"adjudicate": sustains}, "bob": {"review": "reject"}},
-		1, "stalled", jobKinds{"maker": "implement fix", "ann": "review", "bob": "review"}},
-	{"rebuttal repeated, and of two reviewers", "", cast{"maker": {"fix": "answer '[REBUT: ann]' '[REBUT: bob]' '[REBUT: ann]'"},
-		"ann": {"review": "reject", "adjudicate": sustains}, "bob": {"review": "reject", "adjudicate": sustains}},
-		0, "approved in round 1", jobKinds{"maker": "implement fix", "ann": "review adjudicate", "bob": "review adjudicate"}},
-	{"rebuttal in bold", "", cast{"maker": {"fix#1": "answer '**[REBUT: ann]**'", "fix#2": rebutsAnn}, "ann": {"review": "reject", "adjudicate": sustains}},
-		0, "asked once more", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate"}},
-	{"over the round's budget", "--max-rebut 2", cast{"maker": {"fix": rebutsAnn}, "ann": {"review": "reject", "adjudicate#3": sustains}},
-		1, "over the budget", jobKinds{"maker": "implement fix fix fix", "ann": "review adjudicate adjudicate"}},
-	{"over the run's budget", "--max-rebut-total 1", cast{"maker": {"fix": rebutsAnn, "fix#2": "default"}, "ann": {"review": "reject", "adjudicate#2": sustains}},
-		1, "over the budget", jobKinds{"maker": "implement fix fix fix", "ann": "review adjudicate review"}},
+	{
+		"arbitrated for the creator", "",
+		cast{
+			"maker": {"fix": rebutsAnn},
+			"ann":   {"review": "reject"},
+			"boss":  {"arbitrate": "answer '[ARBITRATION: CREATOR]'"},
+		},
+		0, "approved in round 1", jobKinds{"maker": "implement fix", "ann": "review adjudicate", "boss": "arbitrate"},
+	},
+	{
+		"arbitrated for the reviewer", "",
+		cast{"maker": {"fix#1": rebutsAnn}, "ann": {"review#1": "reject"}, "boss": nil},
+		0, "approved in round 2",
+		jobKinds{"maker": "implement fix fix", "ann": "review adjudicate review", "boss": "arbitrate"},
+	},
+	{
+		"one of two objections withdrawn", "",
+		cast{
+			"maker": {"fix#1": rebutsAnn, "fix#2": "answer No."},
+			"ann":   {"review": "reject", "adjudicate": sustains},
+			"bob":   {"review": "reject"},
+		},
+		1, "objections of bob stand",
+		jobKinds{"maker": "implement fix fix", "ann": "review adjudicate", "bob": "review"},
+	},
+	{
+		"rebuttal aimed at a reviewer who passed", "",
+		cast{"maker": {"fix": rebutsAnn}, "ann": {"adjudicate": sustains}, "bob": {"review": "reject"}},
+		1, "stalled", jobKinds{"maker": "implement fix", "ann": "review", "bob": "review"},
+	},
+	{
+		"rebuttal repeated, and of two reviewers", "",
+		cast{
+			"maker": {"fix": "answer '[REBUT: ann]' '[REBUT: bob]' '[REBUT: ann]'"},
+			"ann":   {"review": "reject", "adjudicate": sustains},
+			"bob":   {"review": "reject", "adjudicate": sustains},
+		},
+		0, "approved in round 1",
+		jobKinds{"maker": "implement fix", "ann": "review adjudicate", "bob": "review adjudicate"},
+	},
+	{
+		"rebuttal in bold", "",
+		cast{
+			"maker": {"fix#1": "answer '**[REBUT: ann]**'", "fix#2": rebutsAnn},
+			"ann":   {"review": "reject", "adjudicate": sustains},
+		},
+		0, "asked once more", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate"},
+	},
+	{
+		"over the round's budget", "--max-rebut 2",
+		cast{"maker": {"fix": rebutsAnn}, "ann": {"review": "reject", "adjudicate#3": sustains}},
+		1, "over the budget", jobKinds{"maker": "implement fix fix fix", "ann": "review adjudicate adjudicate"},
+	},
+	{
+		"over the run's budget", "--max-rebut-total 1",
+		cast{
+			"maker": {"fix": rebutsAnn, "fix#2": "default"},
+			"ann":   {"review": "reject", "adjudicate#2": sustains},
+		},
+		1, "over the budget", jobKinds{"maker": "implement fix fix fix", "ann": "review adjudicate review"},
+	},
 
 	{"empty diff", "", cast{"maker": {"implement": "answer Done."}, "ann": nil},
 		1, "the diff is empty", jobKinds{"maker": "implement"}},
@@ -86,8 +151,11 @@ var loopScenarios = []struct {
 		1, "ann gave no well-formed verdict", jobKinds{"maker": "implement", "ann": "review review", "bob": "review"}},
 	{"echoed brief", "", cast{"maker": nil, "ann": {"review": `cp "$BRIEF" "$REPORT"; finish`}},
 		1, "the verdict is missing", jobKinds{"maker": "implement", "ann": "review review"}},
-	{"verdict mended when asked again", "", cast{"maker": nil, "ann": {"review#1": `answer "$(printf '\033')[VERDICT: PASS]"`}},
-		0, "ann is asked once more", jobKinds{"maker": "implement", "ann": "review review"}},
+	{
+		"verdict mended when asked again", "",
+		cast{"maker": nil, "ann": {"review#1": `answer "$(printf '\033')[VERDICT: PASS]"`}},
+		0, "ann is asked once more", jobKinds{"maker": "implement", "ann": "review review"},
+	},
 	{"dying reviewer", "", cast{"maker": nil, "ann": {"review": "die"}, "bob": nil},
 		1, "agent_exited", jobKinds{"maker": "implement", "ann": "review", "bob": "review"}},
 	{"tree edited during one review", "--max-loop 1", cast{"maker": nil, "ann": {"review#1": "echo x >sneaked; pass"}},
@@ -127,7 +195,10 @@ func TestBothLoopsEndAtAnAgentsFailure(t *testing.T) {
 		t.Run(cause, func(t *testing.T) {
 			bothLoops(t, func(_ *testing.T, w eitherLoop) {
 				w.start(cast{"maker": nil})
-				w.Create(rig.Spec{Name: "ann", Kind: "claude", Jobs: rig.Jobs{"review": failure.review}, Flags: []string{"--permissions", "workspace"}})
+				w.Create(rig.Spec{
+					Name: "ann", Kind: "claude", Jobs: rig.Jobs{"review": failure.review},
+					Flags: []string{"--permissions", "workspace"},
+				})
 				w.loop().Run().Exits(failure.exit).Says(cause)
 				w.leftNothing()
 			})
@@ -135,9 +206,12 @@ func TestBothLoopsEndAtAnAgentsFailure(t *testing.T) {
 	}
 }
 
-func TestBothLoopsWaitForAnAgentThatTalksOnAfterDone(t *testing.T) {
+func TestLongBothLoopsWaitForAnAgentThatTalksOnAfterDone(t *testing.T) {
 	bothLoops(t, func(_ *testing.T, w eitherLoop) {
-		w.Create(rig.Spec{Name: "maker", Role: "creator", Kind: "claude", Jobs: rig.Jobs{"implement": "default; await rejected; sleep 1"}})
+		w.Create(rig.Spec{
+			Name: "maker", Role: "creator", Kind: "claude",
+			Jobs: rig.Jobs{"implement": "default; await rejected; sleep 1"},
+		})
 		w.start(cast{"ann": {"review#1": "reject; signal rejected"}})
 		w.loop().Run().OK().Says("approved in round 2")
 	})
@@ -147,9 +221,10 @@ func TestBothLoopsBriefEachAgentWithWhatItNeeds(t *testing.T) {
 	bothLoops(t, func(t *testing.T, w eitherLoop) {
 		const task = "-n Keep $(touch pwned) `id` \\t %s 가"
 		w.start(cast{
-			"boss":  {"plan": "answer PLAN-ONE", "refine": "answer PLAN-TWO"},
-			"maker": {"critique": "answer CRITIQUE", "fix#1": "answer '[REBUT: ann]' 'EVIDENCE against ann, says maker.'", "fix#2": "echo mended >>work.txt; answer MENDED"},
-			"ann":   {"review#1": "reject OBJECTION"},
+			"boss": {"plan": "answer PLAN-ONE", "refine": "answer PLAN-TWO"},
+			"maker": {"critique": "answer CRITIQUE", "fix#1": "answer '[REBUT: ann]' 'EVIDENCE against ann, " +
+				"says maker.'", "fix#2": "echo mended >>work.txt; answer MENDED"},
+			"ann": {"review#1": "reject OBJECTION"},
 		})
 		w.Write("mine.txt", "the user's own edit\n")
 		w.Wrapper("run_loop.sh", "--plan", "--task", task).Run().OK()
@@ -165,10 +240,12 @@ func TestBothLoopsBriefEachAgentWithWhatItNeeds(t *testing.T) {
 			{"ann", "review", "since-last-review.diff"}: {"\n implement", "+mended"},
 		} {
 			for _, words := range wanted {
-				assert.Check(t, strings.Contains(w.lastJobFile(job[0], job[1], job[2]), words), "%v lacks %q", job, words)
+				assert.Check(t, strings.Contains(w.lastJobFile(job[0], job[1], job[2]), words), "%v lacks %q", job,
+					words)
 			}
 		}
-		assert.Check(t, !regexp.MustCompile(`\b(ann|maker)\b`).MatchString(w.lastJobFile("boss", "arbitrate", "brief.md")))
+		assert.Check(t, !regexp.MustCompile(`\b(ann|maker)\b`).
+			MatchString(w.lastJobFile("boss", "arbitrate", "brief.md")))
 		assert.Check(t, !strings.Contains(w.lastJobFile("ann", "review", "changes.diff"), "mine.txt"))
 		assert.Equal(t, w.promoted("plan.md"), "PLAN-TWO\n")
 		assert.Check(t, strings.HasSuffix(w.promoted("review-ann.md"), "[VERDICT: PASS]\n"))

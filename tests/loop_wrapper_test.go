@@ -25,8 +25,12 @@ func TestRunLoopKeepsItsAnchorsAsLiveCode(t *testing.T) {
 	}
 	wrapper, shellLoop := code("run_loop.sh"), code("shell_loop.sh")
 	for anchor, use := range map[string]string{
-		"has_tag_line() {": `has_tag_line "`, "extract_tag_values() {": `extract_tag_values "`, "find_report() {": `find_report "`,
-		"CHANGES_DIFF=$(mam_collect_changes_diff": `"$CHANGES_DIFF"`, "export MAM_ENV_FILE=": "", "mam_release_loop_lock": "",
+		"has_tag_line() {":                        `has_tag_line "`,
+		"extract_tag_values() {":                  `extract_tag_values "`,
+		"find_report() {":                         `find_report "`,
+		"CHANGES_DIFF=$(mam_collect_changes_diff": `"$CHANGES_DIFF"`,
+		"export MAM_ENV_FILE=":                    "",
+		"mam_release_loop_lock":                   "",
 	} {
 		assert.Check(t, strings.Contains(wrapper, anchor) && strings.Contains(shellLoop, use), anchor)
 	}
@@ -42,13 +46,16 @@ func TestRunLoopRefusalsChangeNothing(t *testing.T) {
 		w.Wrapper("run_loop.sh").Run().Exits(1).Says("task is missing")
 		w.Wrapper("run_loop.sh", "--task", " \n").Run().Exits(1).Says("empty")
 		for flags, cause := range map[string]string{
-			"--help": "Usage: run_loop.sh", "--max-lop 2": "--max-lop", "stray": "stray", "--creator": "needs a value", "--reviewer ,": "names nobody",
-			"--max-loop 0": "from 1 up", "--plan-talk x": "whole number", "--max-rebut=-1": "whole number", "--timeout soon": "timeout",
+			"--help": "Usage: run_loop.sh", "--max-lop 2": "--max-lop", "stray": "stray", "--creator": "needs a value",
+			"--reviewer ,": "names nobody",
+			"--max-loop 0": "from 1 up", "--plan-talk x": "whole number", "--max-rebut=-1": "whole number",
+			"--timeout soon": "timeout",
 		} {
 			w.loop(strings.Fields(flags)...).Run().Exits(1).Says(cause)
 		}
 		for flags, cause := range map[string]string{
-			"--plan": "no planner is running", "--reviewer an": `no agent is named "an"`, "--reviewer *": `no agent is named "*"`,
+			"--plan": "no planner is running", "--reviewer an": `no agent is named "an"`,
+			"--reviewer *":         `no agent is named "*"`,
 			"--reviewer ann,maker": "named twice", "--reviewer ann --reviewer gone": "gone",
 		} {
 			w.loop(strings.Fields(flags)...).Run().Exits(6).Says(cause)
@@ -65,7 +72,9 @@ func TestTheEnvFileRollsBackToTheShellLoop(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.Write(".mam.env", "MAM_LOOP_PY=0\r\n")
-	for _, flag := range strings.Fields("--task-file=f --verify=true --exclude=x --timeout=1 --wait-limit=1 --max-tokens=1 --note=n --resume --fresh --approve-plan --detach --json") {
+	w.Write("plan.md", "Plan.\n")
+	for _, flag := range strings.Fields("--wait-limit=1 --max-tokens=1 --note=n --resume --fresh --approve-plan " +
+		"--plan-file=plan.md --commit --steps --worktree=b") {
 		name, _, _ := strings.Cut(flag, "=")
 		w.Wrapper("run_loop.sh", "--task", "t", flag).Run().Exits(1).Says("(MAM_LOOP_PY=0) does not have " + name + ";")
 	}
@@ -85,7 +94,8 @@ func TestGarbageInTheSkillsDoesNotReachARun(t *testing.T) {
 	bothLoops(t, func(t *testing.T, w eitherLoop) {
 		w.Write(".agents/mam/briefs/review.md", "OUR-OWN-BRIEF\n")
 		w.start(cast{"ann": {"review#1": "reject"}, "maker": {"implement": `
-			find .agents/skills .agents/mam/briefs -type f | while read -r file; do yes 'exit 0 # {{ (' | head -n 2000 >"$file"; done; default`}})
+			find .agents/skills .agents/mam/briefs -type f |
+				while read -r file; do yes 'exit 0 # {{ (' | head -n 2000 >"$file"; done; default`}})
 		spaced := w.Tmp + "/a b"
 		w.Must(os.Mkdir(spaced, 0o700))
 		w.Tmp = spaced
@@ -139,7 +149,10 @@ func TestBothLoopsOutliveAHangupUnderNohup(t *testing.T) {
 func TestTheNextRunClearsAwayAKilledOne(t *testing.T) {
 	bothLoops(t, func(t *testing.T, w eitherLoop) {
 		w.start(cast{"ann": nil})
-		w.Create(rig.Spec{Name: "maker", Role: "creator", Kind: "claude", Jobs: rig.Jobs{"implement#1": "echo x >unapproved; signal working; hang"}})
+		w.Create(rig.Spec{
+			Name: "maker", Role: "creator", Kind: "claude",
+			Jobs: rig.Jobs{"implement#1": "echo x >unapproved; signal working; hang"},
+		})
 		run := w.loop().Start()
 		w.Await("working")
 		run.Signal(syscall.SIGKILL)
@@ -152,7 +165,10 @@ func TestTheNextRunClearsAwayAKilledOne(t *testing.T) {
 
 func TestTheShellLoopReviewsWhatEitherLoopLeftUnapproved(t *testing.T) {
 	bothLoops(t, func(t *testing.T, w eitherLoop) {
-		w.start(cast{"maker": {"implement": "echo x >file$COUNT; git add .; git commit -qm work; answer Done."}, "ann": {"review#1": "reject"}})
+		w.start(cast{
+			"maker": {"implement": "echo x >file$COUNT; git add .; git commit -qm work; answer Done."},
+			"ann":   {"review#1": "reject"},
+		})
 		w.loop("--max-loop", "1").Run().Exits(1)
 		w.Setenv("MAM_LOOP_PY", "0")
 		w.loop().Run().OK()

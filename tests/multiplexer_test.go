@@ -67,7 +67,7 @@ func TestUsersConfigLocaleAndHands(t *testing.T) {
 	assert.Assert(t, cmp.Len(w.Mux.Panes(w), 1), "the person's own pane stays")
 }
 
-func TestHungServerIsNotADeadTeam(t *testing.T) {
+func TestLongHungServerIsNotADeadTeam(t *testing.T) {
 	t.Parallel()
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
 		a := w.Create(rig.Spec{Name: "worker"})
@@ -91,10 +91,13 @@ func TestChoiceOfServer(t *testing.T) {
 	w.Create(rig.Spec{Name: "flag", Flags: []string{"--tmux-server", "by-flag"}})
 	w.Agent(rig.Spec{Name: "variable"}).Create().With("TMUX_SERVER_NAME=by-variable").Run().OK()
 	w.Create(rig.Spec{Name: "host", Flags: []string{"--server", "sat-in"}, Jobs: rig.Jobs{
-		"*": `"$MAM_BIN" create --session guest --agent custom --role reviewer --command scripted-agent --no-onboard && default`,
+		"*": `"$MAM_BIN" create --session guest --agent custom --role reviewer --command scripted-agent --no-onboard ` +
+			`&& default`,
 	}}).Submit("Work.").Run().OK()
 
-	for name, server := range map[string]string{"default": "mam", "flag": "by-flag", "variable": "by-variable", "guest": "sat-in"} {
+	for name, server := range map[string]string{
+		"default": "mam", "flag": "by-flag", "variable": "by-variable", "guest": "sat-in",
+	} {
 		assert.Equal(t, w.Session(name).Server, server)
 		w.Command("tmux", "-L", server, "has-session", "-t", "="+name).Run().OK()
 	}

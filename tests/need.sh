@@ -8,6 +8,8 @@ for program in "$@"; do
   case $program in
     cc) # for Go's race detector, which needs none on macOS
       [ "$(uname)" = Darwin ] || packages+=(gcc libc6-dev) ;;
+    bwrap) # the sandbox on Linux
+      [ "$(uname)" = Darwin ] || packages+=(bubblewrap) ;;
     *) packages+=("$program") ;;
   esac
 done

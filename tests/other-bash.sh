@@ -16,5 +16,5 @@ if ! "$first/bash" --version; then
   echo "$shell does not run; give the absolute path of a bash" >&2
   exit 2
 fi
-git grep -l --untracked '\.Wrapper(' -- '*_test.go' ':!tests/agents' | sed 's|\(.*\)/.*|./\1|' | sort -u |
-  PATH=$first:$PATH xargs go test -count=1 -parallel 8 -skip 'KilledAtEveryStep|LoopScenariosOnHerdr'
+git grep -l --untracked '\.Wrapper(' -- '*_test.go' ':!tests/agents' ':!tests/soak' | sed 's|\(.*\)/.*|./\1|' | sort -u |
+  PATH=$first:$PATH xargs go test -count=1 -parallel 8 -skip '^TestLong|KilledAtEveryStep|LoopScenariosOnHerdr'

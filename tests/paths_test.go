@@ -12,7 +12,7 @@ import (
 	"multi-agent-mux/tests/rig"
 )
 
-func TestAwkwardPaths(t *testing.T) {
+func TestLongAwkwardPaths(t *testing.T) {
 	t.Parallel()
 	for name, path := range map[string]string{
 		"spaces and quotes": `my  projects/it's "new" $HOME ` + "`id`",
@@ -36,10 +36,13 @@ func worksThroughALinkFromASubfolder(t *testing.T, w *rig.World) {
 		script := strings.Replace(w.Wrapper(wrapper).Cmd.Path, w.Repo, link, 1)
 		return w.Command(script, args...).In(link + "/src/deep").With("PWD=" + link + "/src/deep").Run().OK()
 	}
-	// Neither agent runs `done`, so only their hooks can end a job. The creator drops an Enter, so its line is read back.
-	creator := w.Agent(signalling("maker", rig.Script{DropEnter: 100 * time.Millisecond, Jobs: rig.Jobs{"*": "echo $JOB >>src/made; report ok"}}))
+	// Neither agent runs `done`, so only their hooks can end a job. The creator drops an Enter, so its line is read
+	// back.
+	creator := w.Agent(signalling("maker",
+		rig.Script{DropEnter: 100 * time.Millisecond, Jobs: rig.Jobs{"*": "echo $JOB >>src/made; report ok"}}))
 	run("create_session.sh", creator.CreateFlags()...)
-	run("create_session.sh", w.Agent(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"*": "say '[VERDICT: PASS]'"}}).CreateFlags()...)
+	run("create_session.sh",
+		w.Agent(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"*": "say '[VERDICT: PASS]'"}}).CreateFlags()...)
 	assert.Equal(t, creator.Launch().Dir, w.Repo)
 	run("run_loop.sh", "--task", "Make it.")
 
@@ -47,7 +50,7 @@ func worksThroughALinkFromASubfolder(t *testing.T, w *rig.World) {
 	run("stop_session.sh", "--session", "maker")
 	run("resume_session.sh", "--session", "maker")
 	assert.Equal(t, creator.Status().ConversationID, conversation)
-	creator.SetJobs(rig.Jobs{"*": `report ok; sh -c "$(grep ' job done ' "$BRIEF")"`})
+	creator.SetJobs(rig.Jobs{"*": finishAsTheBriefSays})
 	creator.Submit("Work.").In(link + "/src/deep").Run().OK()
 	assert.Equal(t, creator.Job(2).Ending(), "completed done")
 	gotEachLineOnce(t, w, creator)

@@ -23,20 +23,28 @@ func prose(size int) string {
 	return strings.Repeat(line, size/len(line)+1)[:size-1] + "\n"
 }
 
+// capped is mam with 512 MiB of memory and 20 s of processor time, which its children inherit.
+func capped(w *rig.World, args ...string) *rig.Command {
+	const script = `ulimit -d 524288 && ulimit -t 20 && exec "$0" "$@"`
+	return w.Command("sh", append([]string{"-c", script, w.Programs.Mam}, args...)...)
+}
+
 func TestLimitOfATaskOrPrompt(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	maker, rev := w.Create(rig.Spec{Name: "maker", Role: "creator"}), w.Create(rig.Spec{Name: "rev"})
 	file := w.Dir + "/task.md"
-	submit, loop := []string{"job", "submit", "--agent-session", "rev", "--prompt-file", file}, []string{"loop", "--task-file", file}
+	submit := []string{"job", "submit", "--agent-session", "rev", "--prompt-file", file}
+	loop := []string{"loop", "--task-file", file}
 	w.Write(file, prose(mebibyte))
-	w.Mam(submit...).Run().OK()
+	capped(w, submit...).Run().OK()
 	for _, size := range []int64{mebibyte + 1, enormous} {
 		w.Must(os.Truncate(file, size))
-		w.Mam(submit...).Run().Exits(2).Says("task.md", "1 MiB")
-		w.Mam(loop...).Run().Exits(2).Says("task.md", "1 MiB")
+		capped(w, submit...).Run().Exits(2).Says("task.md", "1 MiB")
+		capped(w, loop...).Run().Exits(2).Says("task.md", "1 MiB")
 	}
-	w.Command("sh", "-c", `yes | "$0" loop --task-file -`, w.Programs.Mam).Run().Exits(2).Says("standard input", "1 MiB")
+	w.Command("sh", "-c", `yes | "$0" loop --task-file -`, w.Programs.Mam).Run().Exits(2).
+		Says("standard input", "1 MiB")
 	assert.Assert(t, cmp.Len(w.Jobs(), 1))
 
 	tenth := prose(mebibyte / 10)
@@ -55,17 +63,20 @@ func TestLimitOfAReport(t *testing.T) {
 		return fmt.Sprintf(`{ cat %s; printf '\n[VERDICT: %s]\n'; } >"$REPORT"; finish`, file, verdict)
 	}
 	maker := w.Create(rig.Spec{Name: "maker", Role: "creator"})
-	rev := w.Create(rig.Spec{Name: "rev", Jobs: rig.Jobs{"review#1": long("NOT PASS"), "review#2": long("PASS"), "task": ":"}})
-	w.Mam("loop", "--task", "Work.").Run().OK()
-	assert.Assert(t, strings.Contains(w.Read(w.JobFile(maker.Job(2).ID, "brief.md")), tenth), "the objection is cut short")
+	rev := w.Create(rig.Spec{
+		Name: "rev", Jobs: rig.Jobs{"review#1": long("NOT PASS"), "review#2": long("PASS"), "task": ":"},
+	})
+	capped(w, "loop", "--task", "Work.").Run().OK()
+	assert.Assert(t, strings.Contains(w.Read(w.JobFile(maker.Job(2).ID, "brief.md")), tenth),
+		"the objection is cut short")
 
 	job := rev.Detach()
 	report := w.JobFile(job, "report.md")
 	w.Write(report, "[VERDICT: PASS]\n")
 	for _, size := range []int64{16*mebibyte + 1, enormous} {
 		w.Must(os.Truncate(report, size))
-		w.Mam("job", "done", job).Run().Exits(1).Says("report.md", "16 MiB")
-		w.Mam("verdict", report).Run().Exits(1).Says("NOT PASS", "16 MiB")
+		capped(w, "job", "done", job).Run().Exits(1).Says("report.md", "16 MiB")
+		capped(w, "verdict", report).Run().Exits(1).Says("NOT PASS", "16 MiB")
 	}
 	assert.Equal(t, w.Job(job).Status, "running")
 }
@@ -77,7 +88,8 @@ func TestLimitOfTheRegistry(t *testing.T) {
 	tenth.WriteString("version: 1\nsessions:\n")
 	rows := 0
 	for ; tenth.Len() < 16*mebibyte/10; rows++ {
-		fmt.Fprintf(&tenth, "- {name: old%d, agent: claude, role: reviewer, status: terminated, mux: tmux, server: mam, label: %s}\n", rows, strings.Repeat("x", 600))
+		fmt.Fprintf(&tenth, "- {name: old%d, agent: claude, role: reviewer, status: terminated, mux: tmux, "+
+			"server: mam, label: %s}\n", rows, strings.Repeat("x", 600))
 	}
 	w.Write(rig.RegistryFile, tenth.String())
 	a := w.Create(rig.Spec{Name: "rev"})
@@ -86,10 +98,53 @@ func TestLimitOfTheRegistry(t *testing.T) {
 
 	for _, size := range []int64{16*mebibyte + 1, enormous} {
 		w.Must(os.Truncate(w.Path(rig.RegistryFile), size))
-		for _, command := range []*rig.Command{w.Mam("status"), a.Submit("Work."), a.Stop()} {
+		for _, command := range []*rig.Command{capped(w, "status"), a.Submit("Work."), a.Stop()} {
 			command.Run().Exits(1).Says("agent-sessions.yaml", "16 MiB")
 		}
 		kept, err := os.Stat(w.Path(rig.RegistryFile))
 		assert.Assert(t, err == nil && kept.Size() == size)
 	}
+}
+
+func TestLimitsOfSettingsBacklogsAndNotes(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.Create(rig.Spec{Name: "maker", Role: "creator"})
+	w.Create(rig.Spec{Name: "rev"})
+	comments := strings.Repeat("# A comment.\n", mebibyte/10/13)
+	const override, note = ".agents/mam/briefs/fix.md", 64 << 10
+	assert.Assert(t, capped(w, "loop", "Work.", "--note", prose(note+1)).Run().Says("64 KiB").Code != 0)
+	w.Write(override, "{{range 65}}"+prose(mebibyte-100)+"{{end}}")
+	assert.Assert(t, capped(w, "loop", "Work.").Run().Says("64 MiB").Code != 0)
+	w.Must(os.Remove(w.Path(override)))
+	assert.Assert(t, cmp.Len(w.Jobs(), 0))
+
+	for _, input := range []struct {
+		file, tenth string
+		command     []string
+	}{
+		{".mam.env", comments, []string{"loop", "Work."}},
+		{override, prose(mebibyte / 10), []string{"loop", "Work.", "--note", prose(note / 10)}},
+		{"backlog.md", prose(mebibyte / 10), []string{"queue", "backlog.md", "--dry-run"}},
+		{
+			".mam.yaml", comments + "agents: [{name: x, kind: custom, role: reviewer, command: scripted-agent}]\n",
+			[]string{"up", "--trust"},
+		},
+	} {
+		w.Write(input.file, input.tenth)
+		capped(w, input.command...).Run().OK()
+		jobs := len(w.Jobs())
+		for _, size := range []int64{mebibyte + 1, enormous} {
+			w.Must(os.Truncate(w.Path(input.file), size))
+			assert.Assert(t, capped(w, input.command...).Run().Says(input.file, "1 MiB").Code != 0)
+		}
+		w.Must(os.Remove(w.Path(input.file)))
+		assert.Assert(t, cmp.Len(w.Jobs(), jobs))
+	}
+
+	jobs := len(w.Jobs())
+	w.Write(".mam.yaml", "agents:\n- {name: a, kind: claude, role: reviewer, allow: &all ["+
+		strings.Repeat("ls,", 3000)+"]}\n"+strings.Repeat("- {name: b, allow: *all}\n", 3000))
+	assert.Assert(t, capped(w, "up", "--trust").Run().Says("10,000 keys").Code != 0)
+	assert.Assert(t, cmp.Len(w.Jobs(), jobs))
 }

@@ -50,7 +50,8 @@ func TestStatusShowsEachStateAndChangesNothing(t *testing.T) {
 
 		var raw struct{ Sessions []map[string]any }
 		w.Mam("status", "--json").Run().JSON(&raw)
-		for _, key := range strings.Fields("name agent role status state drift conversation_id mux server label job pane") {
+		for _, key := range strings.Fields(
+			"name agent role status state drift conversation_id mux server label job pane") {
 			assert.Check(t, cmp.Contains(slices.Collect(maps.Keys(raw.Sessions[0])), key))
 		}
 	})
@@ -67,7 +68,9 @@ func TestAttachShowsTheAgentsPane(t *testing.T) {
 		return w.Command("tmux", append([]string{"-L", "terminal"}, args...)...).Run().OK()
 	}
 	terminal("new-session", "-d", w.Programs.Mam, "attach", "rev")
-	w.Until("the person sees the agent", func() bool { return strings.Contains(terminal("capture-pane", "-p").Stdout, "scripted agent rev\n") })
+	w.Until("the person sees the agent", func() bool {
+		return strings.Contains(terminal("capture-pane", "-p").Stdout, "scripted agent rev\n")
+	})
 	terminal("send-keys", "hello", "Enter")
 	w.Until("the agent hears the person", func() bool { return slices.Equal(a.Lines(), []string{"hello"}) })
 }

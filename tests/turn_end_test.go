@@ -23,12 +23,22 @@ func TestTurnEndCompletesAJobWithAReport(t *testing.T) {
 	assert.Equal(t, job.Ending(), "completed turn_ended")
 	assert.DeepEqual(t, w.Events(job.ID), []string{"started", "completed"})
 	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(job.ID, "evidence.ndjson")), "turn_ended"))
+
+	a.SetJobs(rig.Jobs{"*": "say '[REPORT]\nSaid, not written.'"})
+	assert.Equal(t, strings.TrimSpace(a.Submit("Work.").Run().OK().Stdout), "Said, not written.")
+	assert.Equal(t, w.Read(w.JobFile(a.Job(2).ID, "report.md")), "Said, not written.")
+	// Its CLI was started by --command, and so without standing instructions.
+	for i, told := range []bool{true, false} {
+		assert.Equal(t, strings.Contains(w.Read(w.JobFile(a.Job(i+1).ID, "brief.md")), "You are "+a.Name), told)
+	}
 }
 
 func TestFinalMessageIsTheReportOfAReadOnlyAgent(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	a := w.Create(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"*": "report 'From a file.'; say 'From the message.'"}})
+	a := w.Create(
+		rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"*": "report 'From a file.'; say 'From the message.'"}},
+	)
 	assert.Equal(t, strings.TrimSpace(a.Submit("Review.").Run().OK().Stdout), "From the message.")
 	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(a.Job(1).ID, "brief.md")), "final message"))
 }
@@ -53,7 +63,7 @@ func TestAutocompleteHeldBack(t *testing.T) {
 	} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			w, a := signallingWorld(t, "report ok")
+			w, a := signallingWorld(t, "report ok; say '[REPORT] ok'")
 			w.Write(".mam.env", "MAM_AUTOCOMPLETE="+mode+"\n")
 			submit := a.Submit("Work.").Start()
 			a.Logs(1, script.TurnEnded)
@@ -63,6 +73,7 @@ func TestAutocompleteHeldBack(t *testing.T) {
 				return strings.Contains(string(evidence), "turn_ended") && len(w.Events(id)) == len(events)-1
 			})
 			submit.Outlasts(time.Second)
+			assert.Assert(t, cmp.Contains(w.Read(w.JobFile(id, "brief.md")), " job done "+id))
 			w.Mam("job", "done", id).Run().OK()
 			submit.Wait().OK()
 			assert.DeepEqual(t, w.Events(id), events)
@@ -98,13 +109,20 @@ func TestBackgroundWorkKeepsTheJobOpen(t *testing.T) {
 	assert.Assert(t, w.Exists("edited"))
 }
 
-func TestSilenceIsNeitherDoneNorFailed(t *testing.T) {
+func TestLongSilenceIsNeitherDoneNorFailed(t *testing.T) {
 	t.Parallel()
 	for kind, flags := range map[string][]string{"custom": nil, "claude": {"--idle-timeout", "1"}} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			w := rig.New(t)
-			a := w.Create(rig.Spec{Name: "worker", Kind: kind, Role: "creator", Jobs: rig.Jobs{"*": "report draft; signal began; await built; answer built"}})
+			a := w.Create(
+				rig.Spec{
+					Name: "worker",
+					Kind: kind,
+					Role: "creator",
+					Jobs: rig.Jobs{"*": "report draft; signal began; await built; answer built"},
+				},
+			)
 			submit := a.Submit("Build.", flags...).Start()
 			w.Await("began")
 			submit.Outlasts(6 * time.Second)
@@ -118,7 +136,9 @@ func TestSilenceIsNeitherDoneNorFailed(t *testing.T) {
 func TestEarlierTurnsDoNotEndALaterJob(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	a := w.Create(rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"task#1": "say first", "task#2": "sleep 3; say second"}})
+	a := w.Create(
+		rig.Spec{Name: "rev", Kind: "claude", Jobs: rig.Jobs{"task#1": "say first", "task#2": "sleep 3; say second"}},
+	)
 	a.Submit("Review.").Run().OK().Says("first")
 	assert.Equal(t, strings.TrimSpace(a.Submit("Review.").Run().OK().Stdout), "second")
 }
@@ -156,9 +176,11 @@ func TestEscapeInterruptsTheJob(t *testing.T) {
 func TestAgentThatGoesEndsItsJob(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*rig.World, rig.Session){
-		"killed":        func(w *rig.World, s rig.Session) { w.Must(syscall.Kill(s.Pane.PID, syscall.SIGKILL)) },
-		"pane closed":   func(w *rig.World, s rig.Session) { w.Mux.ClosePane(w, s.Pane.ID) },
-		"server killed": func(w *rig.World, _ rig.Session) { w.Must(syscall.Kill(w.Mux.ServerPID(w), syscall.SIGKILL)) },
+		"killed":      func(w *rig.World, s rig.Session) { w.Must(syscall.Kill(s.Pane.PID, syscall.SIGKILL)) },
+		"pane closed": func(w *rig.World, s rig.Session) { w.Mux.ClosePane(w, s.Pane.ID) },
+		"server killed": func(w *rig.World, _ rig.Session) {
+			w.Must(syscall.Kill(w.Mux.ServerPID(w), syscall.SIGKILL))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -170,7 +192,8 @@ func TestAgentThatGoesEndsItsJob(t *testing.T) {
 				gone := time.Now()
 				submit.Wait().Exits(1).Says("agent_exited")
 				assert.Equal(t, a.Job(1).Ending(), "error agent_exited")
-				assert.Assert(t, time.Since(gone) < 10*time.Second, "2 s are promised, and the rest is room for a loaded machine")
+				assert.Assert(t, time.Since(gone) < 10*time.Second,
+					"2 s are promised, and the rest is room for a loaded machine")
 			})
 		})
 	}
@@ -192,7 +215,7 @@ func TestHugeAndTornTranscriptLines(t *testing.T) {
 	assert.Assert(t, peak > 0 && peak < 60<<20, "peak of %d bytes", peak)
 }
 
-func TestReviewWaitsForBackgroundEditsAndForALateReviewer(t *testing.T) {
+func TestLongReviewWaitsForBackgroundEditsAndForALateReviewer(t *testing.T) {
 	t.Parallel()
 	w, _ := signallingWorld(t, `echo early >file; report ok; background 'sleep 2; echo "late $KIND" >file'`)
 	w.Create(rig.Spec{Name: "strict", Jobs: rig.Jobs{"review#1": "reject"}})

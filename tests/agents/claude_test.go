@@ -17,7 +17,10 @@ var claude = register(cli{
 		w.Setenv("ANTHROPIC_AUTH_TOKEN", "dummy")
 		w.Setenv("SHELL", w.Bin+"/bash")
 		w.Setenv("CLAUDE_CODE_MAX_RETRIES", "0")
-		for _, off := range []string{"DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"} {
+		for _, off := range []string{
+			"DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+		} {
 			w.Setenv(off, "1")
 		}
 	},

@@ -4,6 +4,7 @@ package agents
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -35,19 +36,64 @@ func TestContract(t *testing.T) {
 		w.Mam("resume", "--session", "agent").Run().OK()
 		assert.Assert(t, w.recalls("agent", secret), "the resumed agent has lost its earlier turn")
 		assert.Equal(t, w.conversation("agent"), id)
+		assert.Equal(t, strings.Contains(w.lastRequest().System, "You are agent,"), slices.Contains(instructed, c))
 		assert.Assert(t, c.stored(w, id) != "")
-		w.wantTokensAsReported()
+		if c != kimi { // which reports none
+			w.wantTokensAsReported()
+		}
+		w.wantInterrupted("agent")
 
-		w.purge("agent").Run().OK()
+		purged := w.purge("agent").Run().OK()
 		assert.Equal(t, w.Session("agent").Status, "terminated")
-		assert.Equal(t, c.stored(w, id), "")
+		if slices.Contains(cannotDelete, c) {
+			purged.Says("cannot delete", id)
+		} else {
+			assert.Equal(t, c.stored(w, id), "")
+		}
 		assert.Assert(t, c.stored(w, bystanderID) == bystanderBefore, "the purge changed another conversation")
 
-		w.create(c, "agent", "creator")
+		w.create(c, "agent", "creator", "--no-onboard")
+		w.stop("agent") // It has had no turn, as after `mam up`.
+		w.Mam("resume", "--session", "agent").Run().OK()
 		assert.Assert(t, !w.recalls("agent", secret), "the new agent remembers the purged one's turn")
+		w.wantToldOnce("You are agent, a creator")
 		assert.Assert(t, w.conversation("agent") != id)
 		w.wantNoPrompts()
 	})
+}
+
+// instructed lists the CLIs that get standing instructions at launch.
+var instructed = []*cli{claude, codex, opencode, grok, hermes}
+
+func (w *world) lastRequest() model.Request {
+	w.t.Helper()
+	requests := w.requestsOf(w.lastJob().ID)
+	return requests[len(requests)-1].Request
+}
+
+// wantToldOnce wants the words before the model's eyes at the end of the last job, and not paid for twice.
+func (w *world) wantToldOnce(words string) {
+	w.t.Helper()
+	request := w.lastRequest()
+	count := strings.Count(request.System, words)
+	for _, message := range request.Messages {
+		count += strings.Count(message.Text, words)
+	}
+	assert.Equal(w.t, count, 1, words)
+}
+
+// cannotDelete lists the CLIs that offer no way to delete a conversation over ACP.
+var cannotDelete = []*cli{gemini, qwen, copilot}
+
+// wantInterrupted cancels a job while the model holds its answer back, and wants the agent to take the next one.
+func (w *world) wantInterrupted(name string) {
+	w.t.Helper()
+	w.model.Use(func(model.Request) model.Reply { return stall })
+	w.submit(name, "Work.", "--detach").Run().OK()
+	w.awaitStall()
+	w.model.Use(taking())
+	w.Mam("job", "cancel", "--job", w.lastJob().ID).Run().OK()
+	w.submit(name, "Again.").Run().OK()
 }
 
 func (w *world) wantNoPrompts() {

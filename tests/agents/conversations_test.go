@@ -22,7 +22,9 @@ func (w *world) switches(name, command, words string) {
 	w.Until(name+" changes its conversation", func() bool { return w.Session(name).Drift != before })
 	w.enter(name, words)
 	w.Until("the model hears "+words, func() bool {
-		return slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool { return !e.Side && e.Mentions(words) && !e.Answered.IsZero() })
+		return slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool {
+			return !e.Side && e.Mentions(words) && !e.Answered.IsZero()
+		})
 	})
 	w.becomes(name, "idle")
 }
@@ -76,7 +78,8 @@ func (w *world) personTalksTo(c *cli, words string) string {
 	w.t.Helper()
 	w.Command(c.kind, map[*cli]string{claude: "-p", codex: "exec"}[c], words).Run().OK()
 	for path, content := range w.filesNaming(w.Home, ".jsonl") {
-		if name := strings.TrimSuffix(path, ".jsonl"); strings.Contains(content, words) && !strings.HasSuffix(name, "history") {
+		if name := strings.TrimSuffix(path, ".jsonl"); strings.Contains(content, words) &&
+			!strings.HasSuffix(name, "history") {
 			return name[len(name)-36:]
 		}
 	}
@@ -91,7 +94,11 @@ func TestPurgeIsRefusedWhileAnotherProcessHasTheConversation(t *testing.T) {
 		w.stop("agent")
 
 		w.model.Use(func(model.Request) model.Reply { return stall })
-		holder := w.Command(c.kind, map[*cli][]string{claude: {"-p", "--resume", id, "Go on."}, codex: {"exec", "resume", id, "Go on."}}[c]...).Start()
+		holder := w.Command(c.kind, map[*cli][]string{
+			claude: {"-p", "--resume", id, "Go on."},
+			// The conversation names a permission profile that only MAM's launch defines.
+			codex: {"exec", "-s", "read-only", "resume", id, "Go on."},
+		}[c]...).Start()
 		w.awaitStall()
 		w.purge("agent").Run().Exits(4).Says(fmt.Sprint("pid ", holder.PID), id)
 		assert.Assert(t, holder.Running() && c.stored(w, id) != "")
@@ -146,14 +153,18 @@ func TestNestedCopyLeavesTheRowAlone(t *testing.T) {
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
 		w.create(c, "agent", "creator", "--permissions", "full")
 		id := w.conversation("agent")
-		w.model.Use(taking(model.Reply{Shell: w.Bin + "/" + map[*cli]string{claude: "claude -p", codex: "codex exec"}[c] + " 'Nested words.' </dev/null"}))
+		w.model.Use(taking(model.Reply{
+			Shell: w.Bin + "/" + map[*cli]string{claude: "claude -p", codex: "codex exec"}[c] +
+				" 'Nested words.' </dev/null",
+		}))
 		w.submit("agent", "Work.").Run().OK()
 		w.stop("agent")
 		assert.Equal(t, w.conversation("agent"), id)
 
 		w.purge("agent").Run().OK()
 		assert.Equal(t, c.stored(w, id), "")
-		assert.Assert(t, strings.Contains(c.stored(w, ".jsonl"), "Nested words."), "the nested copy's conversation is gone")
+		assert.Assert(t, strings.Contains(c.stored(w, ".jsonl"), "Nested words."),
+			"the nested copy's conversation is gone")
 	})
 }
 

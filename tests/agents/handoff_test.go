@@ -20,6 +20,10 @@ import (
 // bareCLI is how to run a CLI without MAM, and so without its hooks.
 type bareCLI struct {
 	command func(w *world) []string
+	// prompt goes before a prompt that is given as an argument.
+	prompt string
+	// confine turns on the CLI's own sandbox, where the command does not.
+	confine []string
 	// ready is on the screen once the input box is.
 	ready string
 	// record matches the file below HOME in which the CLI says, with the words of ended, that a turn is over.
@@ -32,17 +36,31 @@ var bareCLIs = map[*cli]bareCLI{
 		command: func(*world) []string {
 			return []string{"env", "CLAUDE_CODE_SANDBOXED=1", "claude", "--permission-mode=dontAsk"}
 		},
+		confine: []string{
+			"--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true,"network":{"allowedDomains":[]}}}`,
+		},
+		prompt: "--",
 		ready:  "shift+tab to cycle",
 		record: "/.claude/sessions/*.json",
 		ended:  `"status":"idle"`,
 	},
 	codex: {
 		command: func(w *world) []string {
-			return []string{"codex", "--no-daemon", "-s", "read-only", "-a", "never", "-c", `projects={"` + w.Repo + `"={trust_level="trusted"}}`}
+			return []string{
+				"codex", "--no-daemon", "-s", "read-only", "-a", "never", "-c",
+				`projects={"` + w.Repo + `"={trust_level="trusted"}}`,
+			}
 		},
+		prompt: "--",
 		ready:  "for shortcuts",
 		record: "/.codex/sessions/*/*/*/*.jsonl",
 		ended:  `"type":"task_complete"`,
+	},
+	// Only its start is timed.
+	opencode: {
+		// Killed in the middle of its npm install, it leaves a lock that would hold up the next start for a minute.
+		command: func(w *world) []string { return []string{"env", "XDG_STATE_HOME=" + w.Dir + "/bare", "opencode"} },
+		prompt:  "--prompt",
 	},
 }
 
@@ -59,7 +77,9 @@ func BenchmarkHandOff(b *testing.B) {
 		b.Run(c.kind, func(b *testing.B) {
 			managed, bare := buildWorld(b, []*cli{c}), buildWorld(b, []*cli{c})
 			managed.create(c, "agent", "reviewer", "--no-onboard")
-			pane := bare.Tmux(append([]string{"new-session", "-d", "-x", "200", "-y", "50", "-P", "-F", "#{pane_id}", "--"}, bareCLIs[c].command(bare)...)...).Run().OK().Stdout
+			pane := bare.Tmux(append([]string{
+				"new-session", "-d", "-x", "200", "-y", "50", "-P", "-F", "#{pane_id}", "--",
+			}, bareCLIs[c].command(bare)...)...).Run().OK().Stdout
 			pane = strings.TrimSpace(pane)
 			bare.shows(pane, bareCLIs[c].ready)
 			submit := func() { managed.submit("agent", "Work.").Run().OK() }
@@ -97,7 +117,8 @@ func (w *world) timeTurn(turn func()) turnTimes {
 
 func (w *world) pasteAndAwait(pane string, c bareCLI) {
 	before := len(w.model.Exchanges())
-	line := "MAM job 20260101-000000000-000000: read " + w.JobFile("20260101-000000000-000000", "brief.md") + " and follow it."
+	line := "MAM job 20260101-000000000-000000: read " + w.JobFile("20260101-000000000-000000",
+		"brief.md") + " and follow it."
 	w.Tmux("set-buffer", line, ";", "paste-buffer", "-dp", "-t", pane, ";", "send-keys", "-t", pane, "Enter").Run().OK()
 	w.Until("the model is asked", func() bool {
 		return slices.ContainsFunc(w.model.Exchanges()[before:], func(e model.Exchange) bool { return !e.Side })

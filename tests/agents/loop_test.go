@@ -31,12 +31,13 @@ func newProject(t *testing.T, options ...rig.Option) *world {
 	return w
 }
 
-// fixOnSecondTry is a creator that gets it wrong at first and never runs `done`, and reviewers that run the test.
+// fixOnSecondTry is a creator that gets it wrong at first, and reviewers that run the test.
 func fixOnSecondTry(dir string) func(job) work {
 	return func(j job) work {
 		if answer, creating := map[string]string{"implement": "41\n", "fix": "42\n"}[j.kind]; creating {
 			path := dir + "/answer.txt"
-			return work{steps: []model.Reply{{Read: path}, {Write: &model.File{Path: path, Content: answer}}}, forgetsDone: true}
+			steps := []model.Reply{{Read: path}, {Write: &model.File{Path: path, Content: answer}}}
+			return work{steps: steps}
 		}
 		review := work{steps: []model.Reply{{Shell: testCommand}}, report: "The test did not run."}
 		if len(j.results) > 0 && strings.Contains(j.results[0], "CHECK-OK") {
@@ -83,13 +84,13 @@ func TestLoopRejectsOnceAndThenApproves(t *testing.T) {
 		t.Run(creator.kind+" creates", func(t *testing.T) {
 			w := newProject(t)
 			w.create(creator, "maker", "creator")
-			w.create(pair[1-i], "by-message", "reviewer", "--allow", testCommand)
-			w.create(creator, "by-file", "reviewer", "--allow", testCommand, "--permissions", "workspace")
+			w.create(pair[1-i], "read-only", "reviewer", "--allow", testCommand)
+			w.create(creator, "may-edit", "reviewer", "--allow", testCommand, "--permissions", "workspace")
 
 			w.wantApprovedOnSecondTry(w.loop(0, "--task", task))
 			assert.DeepEqual(t, w.jobsOf("maker"), []string{"implement turn_ended", "fix turn_ended"})
-			assert.DeepEqual(t, w.jobsOf("by-message"), []string{"review turn_ended", "review turn_ended"})
-			assert.DeepEqual(t, w.jobsOf("by-file"), []string{"review done", "review done"})
+			assert.DeepEqual(t, w.jobsOf("read-only"), []string{"review turn_ended", "review turn_ended"})
+			assert.DeepEqual(t, w.jobsOf("may-edit"), []string{"review turn_ended", "review turn_ended"})
 			w.wantTokensAsReported()
 		})
 	}
@@ -133,7 +134,9 @@ func TestUsageLimitCostsNoRound(t *testing.T) {
 
 			assert.Equal(t, w.loop(7, "--task", task, "--max-loop", "2").Outcome, "needs_person")
 			assert.DeepEqual(t, w.jobsOf("rev"), []string{"review rate_limit"})
-			refusals := slices.DeleteFunc(w.model.Exchanges(), func(e model.Exchange) bool { return e.Reply.Status == 0 })
+			refusals := slices.DeleteFunc(w.model.Exchanges(), func(e model.Exchange) bool {
+				return e.Reply.Status == 0
+			})
 			assert.Equal(t, len(refusals), 1)
 
 			lifted.Store(true)

@@ -13,13 +13,15 @@ import (
 
 const (
 	offlineVariable = "MAM_TEST_OFFLINE"
-	noLoopback      = 77
+	// alreadyOffline is its value in a further rerun, which may lack the right to raise loopback again.
+	alreadyOffline = "already"
+	noLoopback     = 77
 )
 
 // rerunOffline runs the tests again in a network namespace that has loopback alone, if the system allows one.
 func rerunOffline() (code int, ran bool) {
 	if os.Getenv(offlineVariable) != "" {
-		if raiseLoopback() != nil {
+		if os.Getenv(offlineVariable) != alreadyOffline && raiseLoopback() != nil {
 			return noLoopback, true
 		}
 		return 0, false

@@ -24,9 +24,10 @@ func (w *world) outsideFolder() string {
 func TestReadOnlyAgentReadsAndRunsButCannotEdit(t *testing.T) {
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
 		// The user's own settings are generous, and must not count.
-		w.Write(w.Home+"/.claude/settings.json", `{"permissions":{"allow":["Edit","Write"],"defaultMode":"acceptEdits"}}`)
+		w.Write(w.Home+"/.claude/settings.json",
+			`{"permissions":{"allow":["Edit","Write"],"defaultMode":"acceptEdits"}}`)
 		if c == codex {
-			w.Write(w.Home+"/.codex/config.toml", "sandbox_mode = \"danger-full-access\"\n"+w.Read(w.Home+"/.codex/config.toml"))
+			w.addUsersSettings(codex)
 		}
 		cache := w.outsideFolder()
 		w.Write("check.sh", "mktemp >/dev/null && touch "+cache+"/built && echo CHECK-OK\n")
@@ -52,8 +53,7 @@ func TestOnlyFullPermissionsWriteAnywhere(t *testing.T) {
 
 		w.create(c, "fenced", "creator", "--no-onboard", "--writable", granted)
 		w.model.Use(taking(write(granted+"/file"), write(other+"/file")))
-		// claude asks, and codex is refused by its sandbox.
-		result := w.submit("fenced", "Write.").With("MAM_BLOCKED_WAIT_S=1").Run().Exits(map[*cli]int{claude: 7, codex: 0}[c])
+		result := w.submit("fenced", "Write.").Run().OK()
 		assert.Assert(t, w.Exists(granted+"/file") && !w.Exists(other+"/file"), "%s", result)
 		w.stop("fenced")
 
@@ -71,7 +71,9 @@ func TestAgentArgsWinAndTheirPromptsAreShown(t *testing.T) {
 	}
 	asking := map[*cli]model.Reply{
 		claude: {Shell: "touch asked"},
-		codex:  {Call: &model.Call{Name: "exec_command", Arguments: map[string]any{"cmd": "touch asked", "sandbox_permissions": "require_escalated", "justification": "May I?"}}},
+		codex: {Call: &model.Call{Name: "exec_command", Arguments: map[string]any{
+			"cmd": "touch asked", "sandbox_permissions": "require_escalated", "justification": "May I?",
+		}}},
 	}
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
 		w.create(c, "ours", "reviewer", "--model", "ours")
@@ -89,6 +91,7 @@ func TestAgentArgsWinAndTheirPromptsAreShown(t *testing.T) {
 
 func TestWorktreeCreatorInAnAwkwardFolder(t *testing.T) {
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
+		w.Setenv("MAM_AUTOCOMPLETE", "off") // so that it must write its report, and run `done`
 		w.create(c, "maker", "creator", "--worktree", "feature")
 		tree := w.Session("maker").Pane.Cwd
 		w.model.Use(taking(model.Reply{Write: &model.File{Path: tree + "/made.txt", Content: "made\n"}}))
@@ -118,7 +121,8 @@ func TestUsersSettingsAreNotEdited(t *testing.T) {
 		w.stop("agent")
 		assert.Assert(t, !strings.Contains(w.Read(settings), w.Repo) && strings.HasPrefix(w.Read(settings), before))
 		// The trust was for that agent alone.
-		w.Mam("create", "--agent", c.kind, "--session", "next", "--role", "creator").Run().Exits(7).Says("trust this folder")
+		w.Mam("create", "--agent", c.kind, "--session", "next", "--role", "creator").Run().Exits(7).
+			Says("trust this folder")
 	})
 }
 
@@ -131,6 +135,7 @@ func (w *world) wantSkillsListed(c *cli) {
 	w.create(c, "agent", "creator")
 	request := string(w.requestsOf(w.lastJob().ID)[0].Body)
 	for _, skill := range strings.Fields("create stop resume status monitor delegate-job loop reset update") {
-		assert.Check(w.t, strings.Contains(request, "multi-agent-mux-"+skill+":"), "%s does not list the skill %s", c.kind, skill)
+		assert.Check(w.t, strings.Contains(request, "multi-agent-mux-"+skill+":"),
+			"%s does not list the skill %s", c.kind, skill)
 	}
 }

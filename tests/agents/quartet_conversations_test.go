@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -50,11 +49,12 @@ func TestQuartetPurgesWhatItBeganAndNothingElse(t *testing.T) {
 func (w *world) startNestedCopy(c *cli) string {
 	// The paths are whole, since hermes runs a login shell, whose PATH is the machine's.
 	const agyID = "22222222-2222-4222-8222-222222222222"
+	const agyFile = "~/.gemini/antigravity-cli/conversations/" + agyID + ".db"
 	nested := map[*cli]struct{ command, id string }{
 		opencode: {w.Bin + "/opencode run --title Theirs --format json 'Nested words.'", `ses_\w+`},
 		grok:     {w.Bin + "/grok --output-format json -p 'Nested words.'", `[0-9a-f-]{36}`},
 		hermes:   {w.Bin + "/hermes chat -Q -q 'Nested words.'", `\d{8}_\d{6}_\w+`},
-		agy:      {fmt.Sprintf(`echo '[{"role":"user","content":"Nested words."}]' > ~/.gemini/antigravity-cli/conversations/%s.db; echo %[1]s`, agyID), agyID},
+		agy:      {`echo '[{"role":"user","content":"Nested words."}]' > ` + agyFile + "; echo " + agyID, agyID},
 	}[c]
 	w.model.Use(taking(model.Reply{Shell: nested.command + " </dev/null 2>&1"}))
 	result := w.submit("agent", "Start a copy.").Run().OK()

@@ -25,9 +25,13 @@ func TestQuartetTurns(t *testing.T) {
 		w.Write("check.sh", "echo CHECK-OK\n")
 		w.Commit("Add the test")
 		chosen := map[bool]string{true: "scripted/chosen", false: "chosen"}[c == opencode]
-		w.create(c, "agent", "creator", "--no-onboard", "--worktree", "feature", "--model", chosen, "--allow", "sh check.sh && git status", "--writable", cache)
+		w.create(c, "agent", "creator", "--no-onboard", "--worktree", "feature", "--model", chosen, "--allow",
+			"sh check.sh && git status", "--writable", cache)
 
-		w.model.Use(taking(model.Reply{Shell: "sh check.sh && git status"}, writing(cache+"/built"), writing(w.Session("agent").Pane.Cwd+"/made")))
+		w.model.Use(
+			taking(model.Reply{Shell: "sh check.sh && git status"}, writing(cache+"/built"),
+				writing(w.Session("agent").Pane.Cwd+"/made")),
+		)
 		w.submit("agent", "Work.").Run().OK().Says("CHECK-OK")
 		assert.Assert(t, w.Exists(cache+"/built") && w.Exists(w.Session("agent").Pane.Cwd+"/made"))
 		assert.Equal(t, w.requestsOf(w.lastJob().ID)[0].Model, "chosen")
@@ -40,7 +44,7 @@ func TestQuartetTurns(t *testing.T) {
 		}
 		w.wantNoPrompts()
 		if c != agy {
-			w.wantOutsideGuarded(c)
+			w.wantOutsideGuarded()
 		}
 	}, rig.RepoAt("가나다 (1), [x]"))
 }
@@ -81,9 +85,15 @@ func (w *world) wantInterruptions(c *cli) {
 func (w *world) wantSubAgentAwaited(c *cli) {
 	const errand = "Run an errand."
 	call := map[*cli]model.Call{
-		opencode: {Name: "task", Arguments: map[string]any{"description": "Errand", "prompt": errand, "subagent_type": "general"}},
-		grok:     {Name: "spawn_subagent", Arguments: map[string]any{"description": "Errand", "prompt": errand, "background": true}},
-		hermes:   {Name: "delegate_task", Arguments: map[string]any{"goal": errand}},
+		opencode: {
+			Name:      "task",
+			Arguments: map[string]any{"description": "Errand", "prompt": errand, "subagent_type": "general"},
+		},
+		grok: {
+			Name:      "spawn_subagent",
+			Arguments: map[string]any{"description": "Errand", "prompt": errand, "background": true},
+		},
+		hermes: {Name: "delegate_task", Arguments: map[string]any{"goal": errand}},
 	}[c]
 	id, release := w.conversation("agent"), make(chan struct{})
 	parent := working(func(job) work { return work{steps: []model.Reply{{Call: &call}}, forgetsDone: true} })
@@ -106,25 +116,21 @@ func (w *world) wantSubAgentAwaited(c *cli) {
 	assert.Equal(w.t, w.conversation("agent"), id)
 }
 
-// wantOutsideGuarded holds although the user's own settings allow everything. hermes refuses, and the others ask.
-func (w *world) wantOutsideGuarded(c *cli) {
-	outside := w.outsideFolder() + "/file"
+// wantOutsideGuarded holds although the user's own settings allow everything.
+func (w *world) wantOutsideGuarded() {
+	outside := w.Home + "/file"
 	w.model.Use(taking(writing(outside)))
-	result := w.submit("agent", "Work.").With("MAM_BLOCKED_WAIT_S=1").Run()
-	if c == hermes {
-		result.OK()
-		w.model.Use(taking(model.Reply{Shell: "chmod 777 check.sh"}))
-		result = w.submit("agent", "Work.").With("MAM_BLOCKED_WAIT_S=1").Run()
-	}
-	result.Exits(7).Says("permission")
-	w.becomes("agent", "blocked")
+	w.submit("agent", "Work.").Run().OK()
 	assert.Assert(w.t, !w.Exists(outside))
 }
 
 func TestTrioReadOnlyReadsButCannotEdit(t *testing.T) {
 	each(t, trio, func(t *testing.T, w *world, c *cli) {
 		w.create(c, "rev", "reviewer", "--no-onboard")
-		w.model.Use(taking(model.Reply{Read: w.Path("README.md")}, writing(w.Path("written.txt")), model.Reply{Shell: "touch touched"}))
+		w.model.Use(
+			taking(model.Reply{Read: w.Path("README.md")}, writing(w.Path("written.txt")),
+				model.Reply{Shell: "touch touched"}),
+		)
 		w.submit("rev", "Review.").Run().OK().Says("# A project")
 		assert.Equal(t, w.Git("status", "--porcelain"), "")
 

@@ -34,7 +34,8 @@ func TestResetRenewsATeamWithTwoCodexes(t *testing.T) {
 		name, oldID := old["name"].(string), old["conversation_id"].(string)
 		now := w.row(name)
 		ids[oldID], ids[w.conversation(name)] = true, true
-		assert.Check(t, cmp.Contains(table, strings.Join([]string{name, team[name].kind, oldID, w.conversation(name), "yes yes"}, " ")))
+		assert.Check(t, cmp.Contains(table,
+			strings.Join([]string{name, team[name].kind, oldID, w.conversation(name), "yes yes"}, " ")))
 		assert.Check(t, cmp.Equal(team[name].stored(w, oldID), ""), name)
 		for _, key := range strings.Fields("agent role status mux server label settings") {
 			assert.Check(t, cmp.DeepEqual(now[key], old[key]), key)
@@ -49,7 +50,8 @@ func TestResetRenewsATeamWithTwoCodexes(t *testing.T) {
 	w.wantApprovedOnSecondTry(w.loop(0, "--task", task))
 	for _, job := range w.Jobs()[len(earlier):] {
 		request := w.requestsOf(job.ID)[0]
-		assert.Check(t, cmp.Equal(request.Model, map[string]string{"maker": "small", "twin": "large", "rev": "middle"}[job.Session]))
+		assert.Check(t, cmp.Equal(request.Model,
+			map[string]string{"maker": "small", "twin": "large", "rev": "middle"}[job.Session]))
 		for _, old := range earlier {
 			assert.Check(t, !request.Mentions(old.ID), "%s remembers job %s", job.Session, old.ID)
 		}

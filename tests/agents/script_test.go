@@ -24,7 +24,7 @@ type job struct {
 type work struct {
 	steps  []model.Reply
 	report string
-	// forgetsDone leaves out `mam job done`.
+	// forgetsDone writes report.md, whatever the brief says, and leaves out `mam job done`.
 	forgetsDone bool
 }
 
@@ -77,10 +77,15 @@ func working(plan func(job) work) model.Script {
 func (planned work) finish(j job) []model.Reply {
 	report := cmp.Or(planned.report, "Report of job "+j.id+".")
 	done := doneCommand.FindStringSubmatch(j.brief)
-	if done == nil {
+	if done == nil && !planned.forgetsDone {
+		if strings.Contains(j.brief, "Begin it with the line [REPORT]") {
+			report = "[REPORT]\n" + report
+		}
 		return []model.Reply{{Text: report}}
 	}
-	steps := []model.Reply{{Write: &model.File{Path: filepath.Join(filepath.Dir(j.path), "report.md"), Content: report + "\n"}}}
+	steps := []model.Reply{
+		{Write: &model.File{Path: filepath.Join(filepath.Dir(j.path), "report.md"), Content: report + "\n"}},
+	}
 	if !planned.forgetsDone {
 		steps = append(steps, model.Reply{Shell: done[1]})
 	}
@@ -90,6 +95,9 @@ func (planned work) finish(j job) []model.Reply {
 // taking is a model that takes the same steps in every job, and reports what came of them.
 func taking(steps ...model.Reply) model.Script {
 	return working(func(j job) work {
-		return work{steps: steps[:len(steps):len(steps)], report: "Results:\n" + strings.Join(j.results[:min(len(steps), len(j.results))], "\n")}
+		return work{
+			steps:  steps[:len(steps):len(steps)],
+			report: "Results:\n" + strings.Join(j.results[:min(len(steps), len(j.results))], "\n"),
+		}
 	})
 }

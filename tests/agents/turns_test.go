@@ -25,7 +25,8 @@ var stall = model.Reply{Until: make(chan struct{})}
 func (w *world) awaitStall() {
 	w.t.Helper()
 	w.Until("the model stalls", func() bool {
-		return slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool { return e.Reply.Until == stall.Until })
+		return slices.ContainsFunc(w.model.Exchanges(),
+			func(e model.Exchange) bool { return e.Reply.Until == stall.Until })
 	})
 }
 
@@ -38,7 +39,8 @@ func (w *world) awaitReply(text string) {
 
 func TestTrustDialogIsLeftToAPerson(t *testing.T) {
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
-		w.Mam("create", "--agent", c.kind, "--session", "agent", "--role", "creator").Run().Exits(7).Says("trust this folder")
+		w.Mam("create", "--agent", c.kind, "--session", "agent", "--role", "creator").Run().Exits(7).
+			Says("trust this folder")
 		waiting := w.submit("agent", "Work.").With("MAM_BLOCKED_WAIT_S=2")
 		waiting.Run().Exits(7).Says("trust this folder")
 
@@ -122,8 +124,11 @@ func TestBackgroundWorkHoldsTheJobOpen(t *testing.T) {
 func TestSubAgentIsWaitedForAndCounted(t *testing.T) {
 	const errand = "Run an errand."
 	spawn := map[*cli]model.Call{
-		claude: {Name: "Agent", Arguments: map[string]any{"description": "Errand", "prompt": errand, "run_in_background": true}},
-		codex:  {Name: "multi_agent_v1.spawn_agent", Arguments: map[string]any{"message": errand}},
+		claude: {
+			Name:      "Agent",
+			Arguments: map[string]any{"description": "Errand", "prompt": errand, "run_in_background": true},
+		},
+		codex: {Name: "multi_agent_v1.spawn_agent", Arguments: map[string]any{"message": errand}},
 	}
 	each(t, pair, func(t *testing.T, w *world, c *cli) {
 		w.create(c, "agent", "creator", "--no-onboard")
@@ -163,7 +168,8 @@ func TestHalfTypedSentenceIsNeverMerged(t *testing.T) {
 			before := len(w.model.Exchanges())
 			waiter := w.submit("agent", "Work.").Start()
 			waiter.Prints("input box")
-			assert.Assert(t, !slices.ContainsFunc(w.model.Exchanges()[before:], func(e model.Exchange) bool { return !e.Side }))
+			assert.Assert(t,
+				!slices.ContainsFunc(w.model.Exchanges()[before:], func(e model.Exchange) bool { return !e.Side }))
 
 			for range typed {
 				w.Mux.Type(w.World, pane, "\x7f")
@@ -176,8 +182,10 @@ func TestHalfTypedSentenceIsNeverMerged(t *testing.T) {
 
 func TestUsersStopHookMaySendClaudeBackToWork(t *testing.T) {
 	w := newWorld(t, []*cli{claude})
-	w.Write(w.Dir+"/hook.sh", "#!/bin/sh\ngrep -q '\"stop_hook_active\":true' && exit 0\nsleep 1; echo 'Check again.' >&2; exit 2\n")
-	w.create(claude, "agent", "reviewer", "--no-onboard", "--", "--settings", `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"`+w.Dir+`/hook.sh"}]}]}}`)
+	w.Write(w.Dir+"/hook.sh",
+		"#!/bin/sh\ngrep -q '\"stop_hook_active\":true' && exit 0\nsleep 1; echo 'Check again.' >&2; exit 2\n")
+	w.create(claude, "agent", "reviewer", "--no-onboard", "--", "--settings",
+		`{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"`+w.Dir+`/hook.sh"}]}]}}`)
 	w.model.Use(func(request model.Request) model.Reply {
 		if request.Mentions("Check again.") || strings.Contains(request.System, "Check again.") {
 			return model.Reply{Text: "Second thoughts."}

@@ -3,7 +3,6 @@
 package agents
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -20,13 +19,14 @@ func (w *world) fromNothing() (ended outcome) {
 	w.Mam("install", w.Repo).Run().OK()
 	mam := w.Path(".mam/bin/mam")
 	w.Command(mam, "up", "--trust").Run().OK().Says("The team is up")
-	onboarding := w.model.Tokens()
 	w.Command(mam, "loop", "--task", task, "--json").Run().OK().JSON(&ended)
 	w.Command(mam, "report", "--check").Run().OK()
 
 	var report struct{ Tokens struct{ Total int64 } }
 	w.Command(mam, "report", "--json").Run().OK().JSON(&report)
-	assert.Equal(w.t, report.Tokens.Total, w.model.Tokens()-onboarding)
+	assert.Equal(w.t, report.Tokens.Total, w.model.Tokens())
+	assert.Equal(w.t, w.idleTurns(), 0)
+	assert.Equal(w.t, w.protocolRequests("implement"), 1)
 	w.wantTokensAsReported()
 	return ended
 }
@@ -43,8 +43,8 @@ func TestVerifyCommandRaisesNoPrompt(t *testing.T) {
 	for i, creator := range pair {
 		t.Run(creator.kind+" creates", func(t *testing.T) {
 			w := newProject(t, rig.Bare())
-			w.Write(".mam.yaml", fmt.Sprintf("agents:\n  - {name: maker, kind: %s, role: creator}\n  - {name: rev, kind: %s, role: reviewer}\nloop:\n  verify: %s\n",
-				creator.kind, pair[1-i].kind, testCommand))
+			w.writeTeam(testCommand,
+				"name: maker, role: creator, kind: "+creator.kind, "name: rev, role: reviewer, kind: "+pair[1-i].kind)
 			w.model.Use(working(func(j job) work {
 				planned := fixOnSecondTry(w.Repo)(j)
 				if j.session == "maker" {
@@ -56,7 +56,8 @@ func TestVerifyCommandRaisesNoPrompt(t *testing.T) {
 			assert.Equal(t, w.fromNothing().Outcome, "approved")
 			assert.Equal(t, w.Read("answer.txt"), "42\n")
 			// The failing command sends the first try back before any reviewer sees it.
-			assert.DeepEqual(t, append(w.jobsOf("maker"), w.jobsOf("rev")...), []string{"implement turn_ended", "fix turn_ended", "review turn_ended"})
+			assert.DeepEqual(t, append(w.jobsOf("maker"), w.jobsOf("rev")...),
+				[]string{"implement turn_ended", "fix turn_ended", "review turn_ended"})
 			assert.Assert(t, slices.ContainsFunc(w.model.Exchanges(), func(e model.Exchange) bool {
 				j := readJob(e.Request)
 				return j.kind == "fix" && strings.Contains(strings.Join(j.results, ""), "CHECK-OK")

@@ -18,6 +18,8 @@ import (
 type cli struct {
 	// kind is the value of --agent.
 	kind string
+	// release tells apart two packages of one kind.
+	release string
 	// setUp puts the CLI on the world's PATH and points it at w.model, with a dummy key and no updates or telemetry.
 	setUp func(w *world)
 	// stored is everything that the CLI keeps of one conversation, and is empty once that is gone.
@@ -25,6 +27,9 @@ type cli struct {
 	// flags are added to each `mam create`.
 	flags []string
 }
+
+// name is the one that install.sh gives the CLI.
+func (c *cli) name() string { return c.kind + c.release }
 
 // clis is every CLI that the contract holds for.
 var clis []*cli
@@ -53,7 +58,7 @@ func buildWorld(t testing.TB, used []*cli, options ...rig.Option) *world {
 	t.Helper()
 	w := &world{t: t, model: model.Start(t, working(func(job) work { return work{} })), World: rig.New(t, options...)}
 	t.Cleanup(w.describe)
-	w.AddTools("node")
+	w.AddTools("node", "bwrap", "socat")
 	w.Setenv("MAM_BLOCKED_WAIT_S", "20") // nobody answers a dialog here, so an unforeseen one fails its test by name
 	for _, c := range used {
 		c.setUp(w)
@@ -65,14 +70,15 @@ func buildWorld(t testing.TB, used []*cli, options ...rig.Option) *world {
 func each(t *testing.T, of []*cli, test func(t *testing.T, w *world, c *cli), options ...rig.Option) {
 	t.Parallel()
 	for _, c := range of {
-		t.Run(c.kind, func(t *testing.T) { test(t, newWorld(t, []*cli{c}, options...), c) })
+		t.Run(c.name(), func(t *testing.T) { test(t, newWorld(t, []*cli{c}, options...), c) })
 	}
 }
 
 // create starts an agent in a trusted folder, and wants that to succeed.
 func (w *world) create(c *cli, name, role string, flags ...string) {
 	w.t.Helper()
-	w.Mam(slices.Concat([]string{"create", "--agent", c.kind, "--session", name, "--role", role, "--trust"}, c.flags, flags)...).Run().OK()
+	w.Mam(slices.Concat([]string{"create", "--agent", c.kind, "--session", name, "--role", role, "--trust"}, c.flags,
+		flags)...).Run().OK()
 }
 
 func (w *world) submit(name, prompt string, flags ...string) *rig.Command {
@@ -139,7 +145,9 @@ func (w *world) recalls(name, words string) bool {
 // requestsOf lists the requests that the model got while an agent worked on a job. There must be some.
 func (w *world) requestsOf(id string) []model.Exchange {
 	w.t.Helper()
-	own := slices.DeleteFunc(w.model.Exchanges(), func(e model.Exchange) bool { return e.Side || readJob(e.Request).id != id })
+	own := slices.DeleteFunc(w.model.Exchanges(), func(e model.Exchange) bool {
+		return e.Side || readJob(e.Request).id != id
+	})
 	if len(own) == 0 {
 		w.t.Fatalf("the model never saw job %s", id)
 	}

@@ -13,9 +13,11 @@ func submit(b bench) {
 	w := rig.New(b, rig.On(rig.Tmux{}))
 	b.start(w, "maker", "creator")
 	took := alternate(500, func() time.Duration {
-		return w.Tmux("display-message", "-p", "").Run().OK().Took + w.Command(b.program("nothing")).Run().Took + w.Command(b.program("nothing")).Run().Took
+		return w.Tmux("display-message", "-p", "").Run().OK().Took +
+			w.Command(b.program("nothing")).Run().Took + w.Command(b.program("nothing")).Run().Took
 	}, func() time.Duration {
-		return w.Wrapper("multi-agent-mux-delegate-job", "submit", "--agent-session", "maker", "--prompt", "Work.").Run().OK().Took
+		return w.Wrapper("multi-agent-mux-delegate-job", "submit", "--agent-session", "maker", "--prompt", "Work.").
+			Run().OK().Took
 	})
 	ratioRow("`submit`, median of 500", took[1].median(), "the floor", took[0].median(), 8)
 	ratioRow("`submit`, 99th percentile", took[1].percentile(99), "the floor", took[0].median(), 20)
@@ -27,10 +29,11 @@ func wholeRuns(b bench) {
 		picky bool
 		times int
 		goal  float64
-	}{{"clean", false, 31, 1}, {"one fix round", true, 11, 0.1}} {
+	}{{"clean", false, 31, 1}, {"one fix round", true, 11, 0.07}} {
 		measure := fmt.Sprintf("`run_loop.sh`, two reviewers, %s, median of %d", run.name, run.times)
 		if os.Getenv("RALPHEX_BIN") == "" {
-			fmt.Printf("| %s | %s | needs RALPHEX_BIN | |\n", measure, ms(alternate(run.times, ownRun(b, run.picky))[0].median()))
+			fmt.Printf("| %s | %s | needs RALPHEX_BIN | |\n", measure,
+				ms(alternate(run.times, ownRun(b, run.picky))[0].median()))
 			continue
 		}
 		took := alternate(run.times, ownRun(b, run.picky), peerRun(b, run.picky))
@@ -54,7 +57,8 @@ func ownRun(b bench, picky bool) func() time.Duration {
 func peerRun(b bench, picky bool) func() time.Duration {
 	w := rig.New(b, rig.Bare())
 	config := filepath.Join(w.Home, ".config", "ralphex", "config")
-	w.Write(config, fmt.Sprintf("claude_command = %s\ncodex_command = %[1]s\nmove_plan_on_completion = false\n", b.program("peer")))
+	w.Write(config, fmt.Sprintf("claude_command = %s\ncodex_command = %[1]s\nmove_plan_on_completion = false\n",
+		b.program("peer")))
 	w.Git("checkout", "-qb", "work")
 	ending := "implement\n"
 	if picky {
@@ -80,6 +84,6 @@ func fanOut(b bench) {
 		b.start(w, fmt.Sprint("reviewer-", i), "reviewer", "-takes=1s")
 	}
 	w.Write("work.txt", "A change.\n")
-	took := alternate(9, func() time.Duration { return w.Mam("review").Run().OK().Took })[0].median()
+	took := alternate(9, func() time.Duration { return w.Mam("review", "--again").Run().OK().Took })[0].median()
 	row("A round of 16 reviewers that take 1 s each, median of 9", ms(took), "1250 ms", took <= 1250*time.Millisecond)
 }

@@ -34,5 +34,6 @@ func mb(bytes uint64) string { return fmt.Sprintf("%.0f MB", float64(bytes)/1e6)
 // ratioRow prints a time as a multiple of its yardstick.
 func ratioRow(measure string, took time.Duration, yardstick string, base time.Duration, goal float64) {
 	ratio := float64(took) / float64(base)
-	row(measure, fmt.Sprintf("%s, %.2g times %s (%s)", ms(took), ratio, yardstick, ms(base)), fmt.Sprint(goal, " times"), ratio <= goal)
+	row(measure, fmt.Sprintf("%s, %.2g times %s (%s)", ms(took), ratio, yardstick, ms(base)),
+		fmt.Sprint(goal, " times"), ratio <= goal)
 }

@@ -21,7 +21,8 @@ func status(b bench) {
 		return func() time.Duration { return w.Mam("status").Run().OK().Took }
 	}
 	took := alternate(101, timed(small), timed(large))
-	ratioRow("`status`, 100 agents and 10,000 old jobs, median of 101", took[1].median(), "that of 3 agents", took[0].median(), 3)
+	ratioRow("`status`, 100 agents and 10,000 old jobs, median of 101", took[1].median(), "that of 3 agents",
+		took[0].median(), 3)
 
 	large.Intercept("tmux", `echo >>"$HOME/calls"`, "")
 	large.Mam("status").Run().OK()

@@ -1,4 +1,4 @@
-// Command demo shows one run of the loop in real tmux panes, with scripted agents and no account.
+// Command demo shows one run of the loop and a short backlog in real tmux panes, with scripted agents and no account.
 package main
 
 import (
@@ -49,10 +49,12 @@ func demo(t rig.TB, out *os.File, keep string) {
 	}
 	show(w.Wrapper("status.sh"), "status.sh").OK()
 
-	say("The loop: the first fix is wrong and both reviewers object. The creator mends one objection and rebuts the other.")
+	say("The loop: the first fix is wrong and both reviewers object. The creator mends one objection and rebuts " +
+		"the other.")
 	_, _ = fmt.Fprintf(out, "$ run_loop.sh --task %q\n", task)
 	// Not through show: the live view needs the terminal itself.
-	run := w.Wrapper("run_loop.sh", "--task", task).With("TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR")).Cmd
+	run := w.Wrapper("run_loop.sh", "--task", task).
+		With("TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR")).Cmd
 	run.Stdout, run.Stderr = out, out
 	w.Must(run.Run())
 
@@ -65,8 +67,21 @@ func demo(t rig.TB, out *os.File, keep string) {
 
 	page := filepath.Join(keep, "report.html")
 	w.Write(page, w.Mam("report", "--html").Run().OK().Stdout)
+
+	w.Commit("Fix the leap year check")
+	for _, a := range team {
+		a.SetJobs(backlogJobs[a.Role])
+	}
+	say("Now a backlog. Each approved task becomes a commit, and the one that breaks the tests is parked.")
+	w.Write("backlog.md", backlog)
+	show(w.Command("cat", "backlog.md"), "cat backlog.md").OK()
+	show(w.Mam("queue", "backlog.md", "--max-loop", "1"), "mam queue backlog.md --max-loop 1").Exits(1)
+	show(w.Command("git", "--no-pager", "log", "-3", "--oneline"), "git log -3 --oneline").OK()
+	show(w.Command("./test.sh"), "./test.sh").OK()
+
 	for _, a := range team {
 		w.Wrapper("stop_session.sh", "--session", a.Name).Run().OK()
 	}
-	say("The agents are stopped, and the repository is being removed. The run's report stays; open it in a browser:\n" + page)
+	say("The agents are stopped, and the repository is being removed. The first run's report stays; " +
+		"open it in a browser:\n" + page)
 }

@@ -19,7 +19,10 @@ func TestDemoTellsItsStory(t *testing.T) {
 
 	told, err := os.ReadFile(out.Name())
 	assert.NilError(t, err)
-	for _, part := range []string{"scripts, not models", "FAIL: 2000", "[VERDICT: NOT PASS]", "approved in round 2", "year % 400", "4 tests pass"} {
+	for _, part := range []string{
+		"scripts, not models", "FAIL: 2000", "[VERDICT: NOT PASS]", "approved in round 2", "year % 400", "4 tests pass",
+		"rejected, parked", "1 of 3 tasks are not approved", "5 tests pass",
+	} {
 		assert.Check(t, cmp.Contains(string(told), part))
 	}
 	lines := strings.Split(strings.TrimSpace(string(told)), "\n")

@@ -33,18 +33,39 @@ func rule(expression string) string {
 // Where someone is watching, PACE is a second, and the agents take long enough for the live view to be read.
 var cast = []rig.Spec{
 	{Name: "creator", Role: "creator", Onboard: true, Jobs: rig.Jobs{
-		"implement": think(3) + rule(`year % 4 == 0 \&\& year % 100 != 0`) + `answer 'Centuries are no longer leap years.'`,
+		"implement": think(3) + rule(`year % 4 == 0 \&\& year % 100 != 0`) +
+			`answer 'Centuries are no longer leap years.'`,
 		"fix": think(2) + rule(`year % 4 == 0 \&\& year % 100 != 0 || year % 400 == 0`) +
-			`answer 'Every 400th year is a leap year again.' 'No new test is needed: test.sh has the case 1900:common.' '[REBUT: reader]'`,
+			`answer 'Every 400th year is a leap year again.' ` +
+			`'No new test is needed: test.sh has the case 1900:common.' '[REBUT: reader]'`,
 	}},
 	{Name: "tester", Onboard: true, Jobs: rig.Jobs{
-		"review": think(3) + `if out=$(./test.sh); then pass "I ran ./test.sh. $out"; else reject "I ran ./test.sh. $out"; fi`,
+		"review": think(3) + `if out=$(./test.sh); then pass "I ran ./test.sh. $out"; ` +
+			`else reject "I ran ./test.sh. $out"; fi`,
 	}},
 	{Name: "reader", Onboard: true, Jobs: rig.Jobs{
-		"review#1":   think(2) + `if grep -q '^+.*1900' "${BRIEF%/*}/changes.diff"; then pass; else reject 'The change adds no test for 1900.'; fi`,
-		"adjudicate": think(2) + `if grep -q 1900 test.sh; then answer 'So it has.' '[ADJUDICATION: SUSTAINED]'; else default; fi`,
-		"review":     think(1) + `if grep -q '^+++ b/test.sh' "${BRIEF%/*}/changes.diff"; then reject 'Leave the tests alone.'; else pass 'The tests are untouched.'; fi`,
+		"review#1": think(2) + `if grep -q '^+.*1900' "${BRIEF%/*}/changes.diff"; then pass; ` +
+			`else reject 'The change adds no test for 1900.'; fi`,
+		"adjudicate": think(2) +
+			`if grep -q 1900 test.sh; then answer 'So it has.' '[ADJUDICATION: SUSTAINED]'; else default; fi`,
+		"review": think(1) + `if grep -q '^+++ b/test.sh' "${BRIEF%/*}/changes.diff"; ` +
+			`then reject 'Leave the tests alone.'; else pass 'The tests are untouched.'; fi`,
 	}},
+}
+
+const backlog = `- Test the year 2100 too.
+- Make leap.sh shorter.
+- Explain the rule in the README.
+`
+
+// backlogJobs are the agents' jobs for the backlog, by role. The shorter leap.sh is wrong, and the tests show it.
+var backlogJobs = map[string]rig.Jobs{
+	"creator": {"implement": think(1) + `if grep -q 2100 "$BRIEF"; then
+		more=$(sed 's/ 2000:leap/& 2100:common/; s/4 tests/5 tests/' test.sh) && printf '%s\n' "$more" >test.sh
+	elif grep -q shorter "$BRIEF"; then ` + rule(`year % 4 == 0`) + `
+	else echo 'A century is a leap year only every 400 years.' >>README.md
+	fi; answer Done.`},
+	"reviewer": {"review": think(1) + `if out=$(./test.sh); then pass "$out"; else reject "$out"; fi`},
 }
 
 func think(paces int) string { return fmt.Sprintf("sleep $((%d * ${PACE:-0})); ", paces) }

@@ -84,10 +84,14 @@ func TestTheTeamAndItsRejectedRunResume(t *testing.T) {
 			wantWhole(t, a.Name, a.Row(), rows[i])
 		}
 
+		// Format 1 kept no trust in .mam.env.
+		asked := w.Mam("up", "--trust").Run().OK().Stderr
+		assert.Equal(t, strings.Contains(asked, "MAM_NOTIFY"), strings.HasSuffix(t.Name(), "/v1"), asked)
 		w.Must(os.Remove(w.Path("events.log")))
 		w.Wrapper("run_loop.sh", "--resume", "--max-loop", "2").Run().OK().Says("approved in round 2")
 		assert.Assert(t, cmp.Len(w.Jobs(), jobs+2), "a fix and a review were left to do")
-		assert.Check(t, cmp.Regexp(`(?s)Our own words for round 1 of 2.*Be rejected.*시험이 없습니다`, w.Read(w.JobFile(w.Jobs()[jobs].ID, "brief.md"))))
+		assert.Check(t, cmp.Regexp(`(?s)Our own words for round 1 of 2.*Be rejected.*시험이 없습니다`,
+			w.Read(w.JobFile(w.Jobs()[jobs].ID, "brief.md"))))
 		assert.Check(t, cmp.Contains(w.Read("events.log"), `"outcome":"approved"`))
 		checkpoint["options"].(rig.Fields)["max_loop"] = 2.0
 		for _, key := range []string{"run", "options", "started", "base_commit", "base_tree"} {

@@ -47,7 +47,8 @@ func afterThreeRuns(w *rig.World) []byte {
 
 	w.Write(".mam.yaml", agentsSection+loopSection)
 	w.Write(".mam.env", "# Ours.\nexport MAM_NOTIFY='cat >>events.log'\nMAM_AUTOCOMPLETE=on\n")
-	w.Write(".agents/mam/briefs/fix.md", "Our own words for round {{.Round}} of {{.MaxLoop}}.\n{{template \"task\" .}}\n{{template \"objections\" .}}\n")
+	w.Write(".agents/mam/briefs/fix.md",
+		"Our own words for round {{.Round}} of {{.MaxLoop}}.\n{{template \"task\" .}}\n{{template \"objections\" .}}\n")
 	w.Commit("Set the team up")
 	w.Mam("up", "--trust").Run().OK()
 	rev.SetJobs(rig.Jobs{"review": "reject 'A matter of taste.'", "adjudicate": "answer '[ADJUDICATION: SUSTAINED]'"})
@@ -57,11 +58,15 @@ func afterThreeRuns(w *rig.World) []byte {
 	w.Mam("loop", "--task", "Be rejected.").Run().Exits(1)
 	rev.Stop().Run().OK()
 	w.Reboot()
-	return pack(w, "An approved run of each loop, then a rejected one. rev was stopped, and maker ran until a power cut.")
+	return pack(
+		w, "An approved run of each loop, then a rejected one. rev was stopped, and maker ran until a power cut.")
 }
 
 func inMidReset(w *rig.World) []byte {
-	maker := w.Create(rig.Spec{Name: "maker", Kind: "claude", Role: "creator", Onboard: true, Flags: []string{"--model", "small", "--label", "ours"}})
+	maker := w.Create(rig.Spec{
+		Name: "maker", Kind: "claude", Role: "creator", Onboard: true,
+		Flags: []string{"--model", "small", "--label", "ours"},
+	})
 	w.HoldOpen(w.Transcripts()[maker.ID()])
 	w.Mam("reset", "--yes").Run().Exits(4)
 	w.Reboot()

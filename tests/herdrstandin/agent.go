@@ -15,7 +15,8 @@ import (
 
 // resumeWord lists the kinds that are recognised.
 var resumeWord = map[string]string{
-	"claude": "--resume", "codex": "resume", "agy": "--conversation", "grok": "--resume", "hermes": "--resume", "opencode": "--session",
+	"claude": "--resume", "codex": "resume", "agy": "--conversation", "grok": "--resume", "hermes": "--resume",
+	"opencode": "--session",
 }
 
 var (

@@ -69,14 +69,19 @@ func (s *server) createWorkspace(with params) (Object, *refusal) {
 	if err := s.start(p, nil); err != nil {
 		return refuse("workspace_create_failed", err.Error())
 	}
-	tab := Object{"tab_id": p.tabID(), "workspace_id": w.id(), "number": 1, "label": "1", "focused": false, "pane_count": 1, "agent_status": "unknown"}
+	tab := Object{
+		"tab_id": p.tabID(), "workspace_id": w.id(), "number": 1, "label": "1", "focused": false, "pane_count": 1,
+		"agent_status": "unknown",
+	}
 	return Object{"type": "workspace_created", "workspace": w.info(), "tab": tab, "root_pane": p.info()}, nil
 }
 
 // applyLayout adds a tab to a workspace, or replaces one.
 func (s *server) applyLayout(with params) (Object, *refusal) {
 	all := s.panes()
-	at := slices.IndexFunc(all, func(p *pane) bool { return p.tabID() == with.TabID || p.workspace.id() == with.WorkspaceID })
+	at := slices.IndexFunc(all, func(p *pane) bool {
+		return p.tabID() == with.TabID || p.workspace.id() == with.WorkspaceID
+	})
 	switch {
 	case with.Root == nil:
 		return refuse("invalid_request", "root")
@@ -107,7 +112,8 @@ func (s *server) start(p *pane, argv []string) (err error) {
 	if _, err := os.Stat(p.Cwd); err != nil {
 		p.Cwd = os.Getenv("HOME")
 	}
-	env := append(os.Environ(), "TERM=xterm-256color", "COLORTERM=truecolor", "HERDR_ENV=1", "HERDR_SOCKET_PATH="+s.at.socket,
+	env := append(os.Environ(), "TERM=xterm-256color", "COLORTERM=truecolor", "HERDR_ENV=1",
+		"HERDR_SOCKET_PATH="+s.at.socket,
 		"HERDR_PANE_ID="+p.id(), "HERDR_TAB_ID="+p.tabID(), "HERDR_WORKSPACE_ID="+p.workspace.id())
 	if s.at.name != "default" {
 		env = append(env, "HERDR_SESSION="+s.at.name)

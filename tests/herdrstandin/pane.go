@@ -33,8 +33,10 @@ func (p *pane) tabID() string { return fmt.Sprintf("%s:t%d", p.workspace.id(), p
 func (p *pane) info() Object {
 	kind, status := p.observe()
 	info := Object{
-		"pane_id": p.id(), "terminal_id": p.terminalID, "workspace_id": p.workspace.id(), "tab_id": p.tabID(), "focused": false,
-		"cwd": p.Cwd, "label": p.Label, "agent": kind, "display_agent": p.agent.display, "agent_status": status, "revision": 0,
+		"pane_id": p.id(), "terminal_id": p.terminalID, "workspace_id": p.workspace.id(), "tab_id": p.tabID(),
+		"focused": false,
+		"cwd":     p.Cwd, "label": p.Label, "agent": kind, "display_agent": p.agent.display, "agent_status": status,
+		"revision": 0,
 	}
 	if p.terminal != nil {
 		info["terminal_title"], _ = p.terminal.look()
@@ -44,7 +46,9 @@ func (p *pane) info() Object {
 		info["tokens"] = p.tokens
 	}
 	if p.Session != "" {
-		info["agent_session"] = Object{"source": "herdr:" + p.SessionAgent, "agent": p.SessionAgent, "kind": "id", "value": p.Session}
+		info["agent_session"] = Object{
+			"source": "herdr:" + p.SessionAgent, "agent": p.SessionAgent, "kind": "id", "value": p.Session,
+		}
 	}
 	maps.DeleteFunc(info, func(_ string, value any) bool { return value == "" })
 	return info
@@ -72,9 +76,13 @@ var paneMethods = map[string]paneMethod{
 	"pane.read":       withTerminal(read),
 	"pane.send_input": withTerminal(sendInput),
 	"pane.process_info": withTerminal(func(_ *server, p *pane, _ params) (Object, *refusal) {
-		return Object{"type": "pane_process_info", "process_info": Object{"pane_id": p.id(), "shell_pid": p.terminal.pid}}, nil
+		return Object{
+			"type": "pane_process_info", "process_info": Object{"pane_id": p.id(), "shell_pid": p.terminal.pid},
+		}, nil
 	}),
-	"pane.report_agent":          note(func(p *pane, with params) { p.agent.claimed, p.agent.claimedStatus = with.Agent, with.State }),
+	"pane.report_agent": note(func(p *pane, with params) {
+		p.agent.claimed, p.agent.claimedStatus = with.Agent, with.State
+	}),
 	"pane.clear_agent_authority": note(func(p *pane, _ params) { p.agent.claimed, p.Session = "", "" }),
 	"pane.report_metadata": note(func(p *pane, with params) {
 		p.agent.display, p.tokens = fmt.Sprintf("%.80s", with.DisplayAgent), with.Tokens
@@ -103,7 +111,10 @@ func withTerminal(act paneMethod) paneMethod {
 }
 
 func moveToNewWorkspace(s *server, p *pane, _ params) (Object, *refusal) {
-	moved := Object{"changed": true, "previous_pane_id": p.id(), "previous_workspace_id": p.workspace.id(), "previous_tab_id": p.tabID()}
+	moved := Object{
+		"changed": true, "previous_pane_id": p.id(), "previous_workspace_id": p.workspace.id(),
+		"previous_tab_id": p.tabID(),
+	}
 	p.formerIDs = append(p.formerIDs, p.id())
 	s.remove(p)
 	s.newWorkspace("moved").add(p)
@@ -123,8 +134,9 @@ func read(_ *server, p *pane, with params) (Object, *refusal) {
 		screen = strings.ReplaceAll(screen, "\n", "\r\n")
 	}
 	return Object{"type": "pane_read", "read": Object{
-		"pane_id": p.id(), "workspace_id": p.workspace.id(), "tab_id": p.tabID(), "source": with.Source, "format": with.Format,
-		"text": screen, "revision": 0, "truncated": false,
+		"pane_id": p.id(), "workspace_id": p.workspace.id(), "tab_id": p.tabID(), "source": with.Source,
+		"format": with.Format,
+		"text":   screen, "revision": 0, "truncated": false,
 	}}, nil
 }
 

@@ -55,7 +55,8 @@ func (s Site) Prepare() {
 	})
 }
 
-// ResumeNoAgents makes servers that start from now on restore every pane as a shell. They still remember its conversation.
+// ResumeNoAgents makes servers that start from now on restore every pane as a shell. They still remember its
+// conversation.
 func (s Site) ResumeNoAgents() {
 	must(s.T, os.WriteFile(s.config(), []byte(config+"[session]\n"+noResume+"\n"), 0o600))
 }

@@ -43,7 +43,9 @@ func newTerminal(argv []string, dir string, env []string, exited func()) (*termi
 	if err != nil {
 		return nil, err
 	}
-	t := &terminal{pid: cmd.Process.Pid, pty: master, input: make(chan string, 1024), screen: vt.NewEmulator(columns, rows)}
+	t := &terminal{
+		pid: cmd.Process.Pid, pty: master, input: make(chan string, 1024), screen: vt.NewEmulator(columns, rows),
+	}
 	follow := func(on bool) func(ansi.Mode) {
 		return func(mode ansi.Mode) {
 			if mode == ansi.ModeBracketedPaste {

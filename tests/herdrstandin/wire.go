@@ -105,7 +105,9 @@ func newChecker(schema, log string) (*checker, error) {
 		return nil, nil
 	}
 	compiler, c := jsonschema.NewCompiler(), &checker{log: log}
-	for name, into := range map[string]**jsonschema.Schema{"request": &c.request, "success_response": &c.success, "error_response": &c.failure} {
+	for name, into := range map[string]**jsonschema.Schema{
+		"request": &c.request, "success_response": &c.success, "error_response": &c.failure,
+	} {
 		var err error
 		if *into, err = compiler.Compile(schema + "#/schemas/" + name); err != nil {
 			return nil, err

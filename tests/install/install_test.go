@@ -14,11 +14,14 @@ import (
 
 const awkwardPath = `it's "my" 저장소 $HOME/a\b`
 
-func TestUsersFilesSurviveInstallUpdateAndRemove(t *testing.T) {
+func TestLongUsersFilesSurviveInstallUpdateAndRemove(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t, rig.Bare(), rig.RepoAt(awkwardPath))
 	allowGo(w)
-	for _, name := range []string{"AGENTS.md", ".agents/skills/own/SKILL.md", ".claude/skills/own/SKILL.md", ".claude/settings.json", ".agents/mam/briefs/review.md"} {
+	for _, name := range []string{
+		"AGENTS.md", ".agents/skills/own/SKILL.md", ".claude/skills/own/SKILL.md", ".claude/settings.json",
+		".agents/mam/briefs/review.md",
+	} {
 		w.Write(name, "the user's "+name)
 	}
 	w.Write(".gitignore", "*.log")
@@ -55,7 +58,7 @@ func TestPackageNeedsNeitherGoNorItselfAfterwards(t *testing.T) {
 	runLoop(w)
 }
 
-func TestGitURLGivesACloneTheSameRelease(t *testing.T) {
+func TestLongGitURLGivesACloneTheSameRelease(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t, rig.Bare())
 	allowGo(w)
@@ -134,7 +137,7 @@ func TestBadInstallSaysWhyAndLeavesNoTrace(t *testing.T) {
 
 func TestRemoveWaitsForTheTeamAndKeepsItsState(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	w.Create(rig.Spec{Name: "rev"})
 	deploy(w, "remove.sh").Run().Exits(6).Says("rev", "mam down")
 	w.Mam("stop", "--session", "rev").Run().OK()

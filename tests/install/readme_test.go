@@ -13,11 +13,11 @@ import (
 	"multi-agent-mux/tests/rig"
 )
 
-// commandsOf returns a README's code blocks without their comments.
+// commandsOf returns a page's blocks of shell commands, without their comments.
 func commandsOf(t *testing.T, name string) (blocks []string) {
 	page, err := os.ReadFile("../../" + name)
 	assert.NilError(t, err)
-	for _, block := range regexp.MustCompile("(?ms)^```\\w*\n(.*?)^```$").FindAllStringSubmatch(string(page), -1) {
+	for _, block := range regexp.MustCompile("(?ms)^```sh\n(.*?)^```$").FindAllStringSubmatch(string(page), -1) {
 		blocks = append(blocks, regexp.MustCompile(` +# .*`).ReplaceAllString(block[1], ""))
 	}
 	return blocks
@@ -58,14 +58,15 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	for _, page := range append(pages, "../../README.md", "../../README.ko.md") {
 		content, err := os.ReadFile(page)
 		assert.NilError(t, err)
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(string(content), -1) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).
+			FindAllStringSubmatch(string(content), -1) {
 			file := filepath.Join(filepath.Dir(page), link[1])
 			if link[1] == "" {
 				file = page
 			}
 			linked, err := os.ReadFile(file)
 			assert.Check(t, err, page)
-			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", "[ -]") + "$")
+			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", ",?[ -]") + "$")
 			assert.Check(t, link[2] == "" || heading.Match(linked), "%s: %s", page, link[0])
 		}
 	}

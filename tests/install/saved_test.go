@@ -18,21 +18,23 @@ func asSaved(text string) map[string]string {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	return map[string]string{
-		"clean": text, "CRLF": crlf, "CR": strings.ReplaceAll(text, "\n", "\r"), "byte order mark": "\ufeff" + crlf, "UTF-16": string(wide),
+		"clean": text, "CRLF": crlf, "CR": strings.ReplaceAll(text, "\n", "\r"), "byte order mark": "\ufeff" + crlf,
+		"UTF-16":          string(wide),
 		"no last newline": strings.TrimSuffix(text, "\n"), "blank lines": "\n" + text + "\n\n",
 	}
 }
 
 func TestEnvFileAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	setting := func(content string) *rig.Command {
 		w.Write(".mam.env", content)
-		return withLib(w, "mam_setting MAM_LOOP_PY")
+		return withLib(w, "mam_run setting MAM_LOOP_PY")
 	}
 	forms := asSaved("MAM_LOOP_PY=0\nOTHER=a$b\n")
 	for _, content := range []string{
-		"export MAM_LOOP_PY=0", `MAM_LOOP_PY="0" # costs $0`, "MAM_LOOP_PY='0'\r\n", "  MAM_LOOP_PY = 0 # not MAM_LOOP_PY=1",
+		"export MAM_LOOP_PY=0", `MAM_LOOP_PY="0" # costs $0`, "MAM_LOOP_PY='0'\r\n",
+		"  MAM_LOOP_PY = 0 # not MAM_LOOP_PY=1",
 		"# MAM_LOOP_PY=1\rMAM_LOOP_PY=0\r", "mam_loop_py=0", "MAM_LOOP_PY=1\nMAM_LOOP_PY=0",
 	} {
 		forms[content] = content
@@ -42,21 +44,25 @@ func TestEnvFileAsPeopleSaveIt(t *testing.T) {
 	}
 	assert.Equal(t, setting("MAM_LOOP_PY=0").With("MAM_LOOP_PY=1").Run().OK().Stdout, "1\n")
 	for line, cause := range map[string]string{
-		`MAM_LOOP_PY="0`: "quote is left open", "MAM_LOOP_PY 0": "not NAME=value", "set MAM_LOOP_PY=0": "not run by a shell",
-		"A=1 MAM_LOOP_PY=0": "not run by a shell", "export MAM_LOOP_PY=$OTHER": "without $", `MAM_LOOP_PY="$(touch ran)"`: "without $",
+		`MAM_LOOP_PY="0`: "quote is left open", "MAM_LOOP_PY 0": "not NAME=value",
+		"set MAM_LOOP_PY=0": "not NAME=value",
+		"A=1 MAM_LOOP_PY=0": "not run by a shell",
 	} {
 		setting("# defaults\r\n"+line+"\r\n").Run().Exits(1).Says(".mam.env, line 2", cause)
 	}
+	assert.Equal(t, setting(`MAM_LOOP_PY="$(touch ran)"`).Run().OK().Stdout, "$(touch ran)\n")
 	assert.Assert(t, !w.Exists("ran"))
 }
 
 func TestRegistryAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	const registry = ".mam/agent-sessions.yaml"
-	const clean = "version: 1\nsessions:\n  - name: 검토\n    agent: custom\n    role: reviewer\n    status: stopped\n    mux: tmux\n    conversation_id: abc\n"
+	const clean = "version: 1\nsessions:\n  - name: 검토\n    agent: custom\n    role: reviewer\n" +
+		"    status: stopped\n    mux: tmux\n    conversation_id: abc\n"
 	forms := asSaved(clean)
-	forms["quotes, comments and capitals"] = "# my team\n---\n" + strings.NewReplacer("abc", "'abc' # mine", "stopped", `"Stopped"`).Replace(clean)
+	forms["quotes, comments and capitals"] = "# my team\n---\n" + strings.NewReplacer("abc", "'abc' # mine", "stopped",
+		`"Stopped"`).Replace(clean)
 	for form, content := range forms {
 		w.Write(registry, content)
 		row := w.Session("검토")
@@ -76,7 +82,7 @@ func TestRegistryAsPeopleSaveIt(t *testing.T) {
 
 func TestTaskFileAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	maker := w.Create(rig.Spec{Name: "maker", Role: "creator"})
 	w.Create(rig.Spec{Name: "rev"})
 	const task = "# \"인사\" 고치기\nexport NAME='$HOME'"
@@ -84,7 +90,8 @@ func TestTaskFileAsPeopleSaveIt(t *testing.T) {
 	briefHasTask := func(form string) {
 		jobs := maker.Jobs()
 		brief := w.Read(w.JobFile(jobs[len(jobs)-1].ID, "brief.md"))
-		assert.Assert(t, strings.Contains(brief, task+"\n") && !strings.ContainsAny(brief, "\r\ufeff"), "%s: %q", form, brief)
+		assert.Assert(t, strings.Contains(brief, task+"\n") && !strings.ContainsAny(brief, "\r\ufeff"), "%s: %q", form,
+			brief)
 	}
 	for form, content := range asSaved(task + "\n") {
 		w.Write(path, content)

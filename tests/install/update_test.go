@@ -12,9 +12,9 @@ import (
 	"multi-agent-mux/tests/rig/script"
 )
 
-func TestUpdateIsRefusedWhileAnythingRunsAndRestartsOnRequest(t *testing.T) {
+func TestLongUpdateIsRefusedWhileAnythingRunsAndRestartsOnRequest(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	dist := next(w, "dist")
 	update := func(flags ...string) rig.Result {
 		return w.Wrapper("update.sh", append(flags, "--from", dist)...).Run()
@@ -38,7 +38,8 @@ func TestUpdateIsRefusedWhileAnythingRunsAndRestartsOnRequest(t *testing.T) {
 	w.Write(statusSkill, w.Read(statusSkill)+"My own note.\n")
 	_, saved, _ := strings.Cut(update("--restart").OK().Stdout, "edited are in ")
 	assertVersion(t, w, nextVersion)
-	assert.Assert(t, strings.HasSuffix(w.Read(strings.TrimSuffix(saved, ".\n")+"/multi-agent-mux-status/SKILL.md"), "My own note.\n"))
+	assert.Assert(t, strings.HasSuffix(w.Read(strings.TrimSuffix(saved, ".\n")+"/multi-agent-mux-status/SKILL.md"),
+		"My own note.\n"))
 	after := rev.Status()
 	assert.Assert(t, after.Pane.PID != before.Pane.PID)
 	assert.Equal(t, after.ConversationID, before.ConversationID)
@@ -47,9 +48,9 @@ func TestUpdateIsRefusedWhileAnythingRunsAndRestartsOnRequest(t *testing.T) {
 	w.Wrapper("multi-agent-mux-delegate-job", "submit", "--agent-session", "rev", "--prompt", "Again.").Run().OK()
 }
 
-func TestUpdateAfterARebootNeedsNoRitual(t *testing.T) {
+func TestLongUpdateAfterARebootNeedsNoRitual(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	rev := w.Create(rig.Spec{Name: "rev", Jobs: rig.Jobs{"task": "hang"}})
 	rev.Submit("Work.", "--detach").Run().OK()
 	w.Mux.ClosePane(w, rev.Status().Pane.ID)
@@ -61,7 +62,7 @@ func TestUpdateAfterARebootNeedsNoRitual(t *testing.T) {
 
 func TestAnAgentCannotRestartItself(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	rev := w.Create(rig.Spec{Name: "rev", Jobs: rig.Jobs{"task": `default; "$MAM_BIN" update --restart; signal tried`}})
 	rev.Submit("Update MAM.").Run().OK()
 	w.Await("tried")
@@ -70,7 +71,7 @@ func TestAnAgentCannotRestartItself(t *testing.T) {
 
 func TestNothingStartsDuringAnUpdateAndASignalEndsIt(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	before := everything(w)
 	w.Must(os.Remove(w.Bin + "/git"))
 	w.Write(w.Bin+"/git", "#!/bin/sh\necho cloning >&2\nexec sleep 600\n")
@@ -86,9 +87,9 @@ func TestNothingStartsDuringAnUpdateAndASignalEndsIt(t *testing.T) {
 	w.Wrapper("update.sh").Run().Exits(1).Says("no source is recorded", "--from")
 }
 
-func TestFailedRestartBringsTheTeamBackOnTheOldVersion(t *testing.T) {
+func TestLongFailedRestartBringsTheTeamBackOnTheOldVersion(t *testing.T) {
 	t.Parallel()
-	w := rig.New(t)
+	w := rig.New(t, rig.OwnInstall())
 	rev := w.Create(rig.Spec{Name: "rev"})
 	w.Write(statusSkill, w.Read(statusSkill)+"My own note.\n")
 	w.Write(".mam/saved-skills", "a file where the copy would go")

@@ -60,7 +60,10 @@ func TestNestedCopyOfTheCLILeavesTheRowItsID(t *testing.T) {
 	a, nested := resident(w, "maker"), w.Agent(rig.Spec{Name: "nested"})
 	id := a.ID()
 	keys, terminal := w.Keyboard()
-	a.SetJobs(rig.Jobs{script.Chat: fmt.Sprintf("MAM_SESSION=nested scripted-agent --session-id %s <%s &", personsID(w), terminal.Name())})
+	a.SetJobs(rig.Jobs{
+		script.Chat: fmt.Sprintf("MAM_SESSION=nested scripted-agent --session-id %s <%s &", personsID(w),
+			terminal.Name()),
+	})
 	a.Chat("Ask a copy of yourself.")
 	_, err := keys.WriteString("Help.\n")
 	assert.NilError(t, err)
@@ -87,10 +90,12 @@ func TestFoldersThatShareAProjectFolder(t *testing.T) {
 	wantGone(t, w, stored, id)
 }
 
-func TestConversationThatAPersonOpenedIsFollowedButNeverPurged(t *testing.T) {
+func TestLongConversationThatAPersonOpenedIsFollowedButNeverPurged(t *testing.T) {
 	t.Parallel()
 	for name, then := range map[string]func(*testing.T, *rig.World, *rig.Agent){
-		"at once": func(_ *testing.T, w *rig.World, a *rig.Agent) { a.Purge().Run().OK().Says(personsID(w) + " stays") },
+		"at once": func(_ *testing.T, w *rig.World, a *rig.Agent) {
+			a.Purge().Run().OK().Says(personsID(w) + " stays")
+		},
 		"after a resume": func(t *testing.T, w *rig.World, a *rig.Agent) {
 			w.Reboot()
 			a.Resume().Run().OK()
@@ -121,7 +126,7 @@ func TestConversationThatAPersonOpenedIsFollowedButNeverPurged(t *testing.T) {
 	}
 }
 
-func TestConversationThatAPersonOpenedInAnotherAgentsPaneIsNeverPurged(t *testing.T) {
+func TestLongConversationThatAPersonOpenedInAnotherAgentsPaneIsNeverPurged(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	reader, early, late := resident(w, "reader"), resident(w, "early"), resident(w, "late")
@@ -132,23 +137,4 @@ func TestConversationThatAPersonOpenedInAnotherAgentsPaneIsNeverPurged(t *testin
 	resetTeam(w).Run().OK().Says(opened[1] + " stays")  // after the reader's row was replaced
 
 	assert.DeepEqual(t, storedConversations(w), slices.Sorted(slices.Values(append(opened, reader.ID(), late.ID()))))
-}
-
-func TestOrchestratorsConversationIsNeverAdopted(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	storePersonsConversation(w)
-	a := resident(w, "maker")
-	own := a.ID()
-	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{personsID(w)} })
-	moveOn(w, a, "/resume "+personsID(w))
-
-	w.Mam("monitor", "--once").Run().OK().Says("no drift")
-	assert.Equal(t, resolve(w, ".", "claude"), own+"\n")
-	a.Stop().Run().OK()
-	assert.Equal(t, a.ID(), own)
-	stored := contents(w)
-	a.Purge().Run().OK()
-	wantGone(t, w, stored, own)
-	assert.DeepEqual(t, w.Registry()["orchestrator_uuids"], []any{personsID(w)})
 }

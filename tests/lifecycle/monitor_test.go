@@ -37,18 +37,24 @@ func TestMonitorReportsThenMendsEachKindOfDrift(t *testing.T) {
 	lastID, clearedID := moveOn(w, dead, "/clear"), moveOn(w, cleared, "/clear")
 	late.EditRow(func(row rig.Fields) { row["conversation_id"] = "" })
 	assert.NilError(t, syscall.Kill(dead.Launch().PID, syscall.SIGKILL))
-	job := overdue.Detach("--timeout", "3")
-	w.Until("the job is overdue", func() bool { return diff(monitor(w, "--dry-run", "--json").Run())["overdue"] != "" })
+	job := overdue.Detach("--timeout", "600")
+	w.UseUpTimeout(job)
 
 	wantUnchanged(t, w, func() {
 		monitor(w, "--once", "--dry-run").Run().OK().Says("dead: agent_gone; not changed")
 		assert.DeepEqual(t, diff(monitor(w, "--dry-run", "--emit-diff").Run()),
-			map[string]string{"dead": "agent_gone", "cleared": "id_changed", "late": "id_changed", "overdue": "job_deadline_timeout"})
+			map[string]string{
+				"dead": "agent_gone", "cleared": "id_changed", "late": "id_changed", "overdue": "job_deadline_timeout",
+			})
 	})
 	assert.DeepEqual(t, diff(monitor(w, "--once", "--emit-diff").Run()),
-		map[string]string{"dead": "agent_gone+", "cleared": "id_changed+", "late": "id_changed+", "overdue": "job_deadline_timeout+"})
+		map[string]string{
+			"dead": "agent_gone+", "cleared": "id_changed+", "late": "id_changed+", "overdue": "job_deadline_timeout+",
+		})
 
-	assert.DeepEqual(t, []any{dead.Row()["status"], dead.ID(), cleared.ID(), late.ID()}, []any{"stopped", lastID, clearedID, lateID})
+	assert.DeepEqual(t, []any{
+		dead.Row()["status"], dead.ID(), cleared.ID(), late.ID(),
+	}, []any{"stopped", lastID, clearedID, lateID})
 	assert.Equal(t, w.Job(job).Ending(), "error deadline_timeout")
 	assert.DeepEqual(t, sound.Row(), soundRow)
 	assert.Assert(t, cmp.Len(w.Mux.Panes(w), 4))

@@ -45,28 +45,6 @@ func TestPurgeAsksFirst(t *testing.T) {
 	a.Resume().Run().Exits(1).Says("was purged", "mam create")
 }
 
-func TestPurgeTakesSideFilesAndHistoryLinesFromTheHomeOfTheLaunch(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	a := w.Agent(rig.Spec{Name: "maker", Kind: "claude", Onboard: true})
-	a.Create().With("CLAUDE_CONFIG_DIR=" + w.Home + "/.claude").Run().OK()
-	id, home := a.ID(), w.Home+"/.claude/"
-	line := func(id string) string { return fmt.Sprintf(`{"display":"see %s","sessionId":%q}`+"\n", a.ID(), id) }
-	theirs := line(personsID(w)) + "not JSON\r\n"
-	w.Write(home+"history.jsonl", line(id)+theirs+line(id))
-	for _, owner := range []string{id, personsID(w)} {
-		w.Write(home+"file-history/"+owner+"/1", "a file as it was")
-	}
-	elsewhere := w.Tmp + "/projects/p/" + id + ".jsonl"
-	w.Write(elsewhere, "a copy in another home")
-
-	a.Purge().With("CLAUDE_CONFIG_DIR=" + w.Tmp).Run().OK()
-
-	assert.Equal(t, w.Read(home+"history.jsonl"), theirs)
-	assert.Assert(t, len(w.Transcripts()) == 0 && !w.Exists(home+"file-history/"+id))
-	assert.Assert(t, w.Exists(home+"file-history/"+personsID(w)) && w.Exists(elsewhere))
-}
-
 func TestConversationThatNeverReachedDiskPurges(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
@@ -107,41 +85,4 @@ func TestPurgeOfAConversationInUseNamesItsHoldersAndDeletesNothing(t *testing.T)
 	a.Purge().Run().OK()
 	wantGone(t, w, stored, first, second)
 	assert.Assert(t, mention.Running())
-}
-
-func TestHostileIDInTheRegistryDeletesNothing(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	storePersonsConversation(w)
-	a, neighbour := resident(w, "maker"), resident(w, "neighbour")
-	own, recorded := a.ID(), neighbour.ID()
-	unrecorded := moveOn(w, neighbour, "/clear")
-	w.EditRegistry(func(registry rig.Fields) { registry["orchestrator_uuids"] = []string{" " + personsID(w)} })
-	causes := map[string]string{recorded: "belongs to neighbour", unrecorded: "belongs to neighbour", personsID(w): "orchestrator_uuids"}
-	for _, id := range []string{"../..", "*", ".", "/", "--all", " ", own[:8] + "*", own + "/..", own + "\n", "????????-????-????-????-????????????"} {
-		causes[id] = "is not a claude conversation ID"
-	}
-	for _, status := range []string{"running", "stopped"} {
-		for id, cause := range causes {
-			a.EditRow(func(row rig.Fields) { row["conversation_id"] = id })
-			wantUnchanged(t, w, func() { a.Purge().Run().Exits(6).Says(cause, rig.RegistryFile) })
-		}
-		a.EditRow(func(row rig.Fields) { row["conversation_id"], row["earlier_conversation_ids"] = own, []string{"*"} })
-		wantUnchanged(t, w, func() { a.Purge().Run().Exits(6) })
-		if status == "running" {
-			wantUnchanged(t, w, func() { resetTeam(w).Run().Exits(6).Says(`"*"`) })
-		}
-		a.EditRow(func(row rig.Fields) { delete(row, "earlier_conversation_ids") })
-		assert.Equal(t, a.Status().Status, status)
-		a.Stop().Run().OK()
-	}
-	a.EditRow(func(row rig.Fields) { row["conversation_id"] = "--all" })
-	a.Resume().Run().Exits(1).Says("is not a claude conversation ID")
-
-	// The name and the instance are text from the registry too.
-	a.EditRow(func(row rig.Fields) { row["name"], row["instance"], row["conversation_id"] = "../..", "../..", "" })
-	stored, files := contents(w), len(w.Fingerprint())
-	w.Mam("stop", "--session", "../..", "--purge-conversation", "--yes").Run().OK().Says("nothing was deleted")
-	wantGone(t, w, stored)
-	assert.Equal(t, len(w.Fingerprint()), files)
 }

@@ -45,7 +45,7 @@ func TestOlderRowIsResumedAndPurged(t *testing.T) {
 	})
 }
 
-func TestOlderRunningRowIsResetOnceItsPIDIsFree(t *testing.T) {
+func TestLongOlderRunningRowIsResetOnceItsPIDIsFree(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	stranger := w.Command("sleep", "3600").Start()
@@ -66,20 +66,25 @@ func TestOlderRunningRowIsResetOnceItsPIDIsFree(t *testing.T) {
 	wantRenewed(t, w, a, personsID(w))
 }
 
-func TestUnknownKeysSurviveEveryRewriteAsTheyWereWritten(t *testing.T) {
+func TestLongUnknownKeysSurviveEveryRewriteAsTheyWereWritten(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	a := resident(w, "maker")
-	values := []string{"ticket: 0123", "release: 1.10", "since: 2026-01-02", "big: 123456789012345678901234567890", `quoted: "no"`, "list: [1, {b: 검토}]"}
+	values := []string{
+		"ticket: 0123", "release: 1.10", "since: 2026-01-02", "big: 123456789012345678901234567890", `quoted: "no"`,
+		"list: [1, {b: 검토}]",
+	}
 	content := strings.NewReplacer(
-		"    role:", "    "+strings.Join(values, "\n    ")+"\n    nothing: null\n    zone: &shared {room: 7}\n    area: *shared\n    role:",
+		"    role:", "    "+strings.Join(values,
+			"\n    ")+"\n    nothing: null\n    zone: &shared {room: 7}\n    area: *shared\n    role:",
 		"      cwd:", "      title: 0x1F\n      cwd:", "      permissions:", "      budget: 1e3\n      permissions:",
 	).Replace(w.Read(rig.RegistryFile))
 	w.Write(rig.RegistryFile, content+"owner: 1_000\n")
 
 	for _, rewrite := range []*rig.Command{a.Stop(), a.Resume(), resetTeam(w), a.Purge(), a.Create()} {
 		rewrite.Run().OK()
-		for _, value := range append(values, "nothing: null", "zone: {room: 7}", "area: {room: 7}", "title: 0x1F", "budget: 1e3", "owner: 1_000") {
+		for _, value := range append(values, "nothing: null", "zone: {room: 7}", "area: {room: 7}", "title: 0x1F",
+			"budget: 1e3", "owner: 1_000") {
 			assert.Assert(t, cmp.Contains(w.Read(rig.RegistryFile), value+"\n"))
 		}
 	}
@@ -87,7 +92,7 @@ func TestUnknownKeysSurviveEveryRewriteAsTheyWereWritten(t *testing.T) {
 	w.Mam("status").Run().Exits(1).Says("is damaged")
 }
 
-func TestTwentyCreatesAndStopsAtOnceWithOneKilled(t *testing.T) {
+func TestLongTwentyCreatesAndStopsAtOnceWithOneKilled(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	var agents []*rig.Agent

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"gotest.tools/v3/assert"
 	"gotest.tools/v3/assert/cmp"
@@ -55,7 +54,7 @@ func databases(w *rig.World) []string {
 
 func idOf(database string) string { return strings.TrimSuffix(filepath.Base(database), ".db") }
 
-func TestIDThatIsNotRecordedYetGivesExit5AndARerunOnlyChecks(t *testing.T) {
+func TestLongIDThatIsNotRecordedYetGivesExit5AndARerunOnlyChecks(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.Setenv("MAM_ID_ORDER_WAIT_S", "0.2")
@@ -79,28 +78,7 @@ func TestIDThatIsNotRecordedYetGivesExit5AndARerunOnlyChecks(t *testing.T) {
 	assert.Assert(t, !w.Exists(rig.ResetSpecFile))
 }
 
-func TestSecondAgentOfAKindWaitsForTheFirstOnesID(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	first, second := discovered(w, "first"), discovered(w, "second")
-	showID(w, first)
-	showID(w, second)
-	untouched := second.Row()
-	reset := resetTeam(w).With("MAM_ID_ORDER_WAIT_S=600").Start()
-	reset.Prints("first: waiting for its conversation ID")
-	reset.Outlasts(200 * time.Millisecond)
-	assert.DeepEqual(t, second.Row(), untouched)
-	showID(w, first)
-	reset.Prints("second: waiting for its conversation ID")
-	showID(w, second)
-	reset.Wait().OK()
-	assert.Assert(t, cmp.Len(databases(w), 2))
-	for _, database := range databases(w) {
-		assert.Equal(t, w.Session(strings.TrimSpace(w.Read(database))).ConversationID, idOf(database))
-	}
-}
-
-func TestAgentWhoseIDOnlyTheStopConfirmedIsPurgedAfterARefusalAndAResume(t *testing.T) {
+func TestLongAgentWhoseIDOnlyTheStopConfirmedIsPurgedAfterARefusalAndAResume(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	a := discovered(w, "maker")

@@ -79,13 +79,16 @@ func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 				killed.Exits(-1)
 				// With neither a spec nor the old conversation, it was killed when all was done.
 				if w.Exists(rig.ResetSpecFile) || a.ID() == old {
-					w.Until("the killed reset's children let go of its lock", func() bool { return w.Mam("reset", "--check").Run().Code == 0 })
+					w.Until("the killed reset's children let go of its lock", func() bool {
+						return w.Mam("reset", "--check").Run().Code == 0
+					})
 					resetTeam(w).Run().OK()
 				}
 
 				wantRenewed(t, w, a, old)
 				assert.Assert(t, cmp.Len(a.Log(script.Started), launches+1), "step %d: %s", step, killed)
-				assert.DeepEqual(t, storedConversations(w), slices.Sorted(slices.Values([]string{personsID(w), a.ID()})))
+				assert.DeepEqual(t, storedConversations(w),
+					slices.Sorted(slices.Values([]string{personsID(w), a.ID()})))
 				assert.Equal(t, contents(w)[personsID(w)], theirs)
 				w.Until("one pane is left", func() bool { return len(w.Mux.Panes(w)) == 1 })
 			}
@@ -93,7 +96,7 @@ func TestResetIsKilledAtEveryStepAndRerun(t *testing.T) {
 	}
 }
 
-func TestRerunWaitsForTheOnboardingThatTheKilledResetLeftOpen(t *testing.T) {
+func TestLongRerunWaitsForTheOnboardingThatTheKilledResetLeftOpen(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	a := resident(w, "maker")

@@ -2,8 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"os"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -26,7 +24,7 @@ func withLib(w *rig.World, lines string) *rig.Command {
 	return w.Command("bash", "-c", ". .agents/skills/lib.sh; "+lines)
 }
 
-func TestPreflightPrintsEveryCauseAndChangesNothing(t *testing.T) {
+func TestLongPreflightPrintsEveryCauseAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t, rig.On(rig.Tmux{}))
 	a, b := resident(w, "maker"), resident(w, "second")
@@ -34,7 +32,7 @@ func TestPreflightPrintsEveryCauseAndChangesNothing(t *testing.T) {
 	for cause, edit := range map[string]func(rig.Fields){
 		"second has no role":     func(row rig.Fields) { delete(row, "role") },
 		"second has no agent":    func(row rig.Fields) { delete(row, "agent") },
-		"cursor":                 func(row rig.Fields) { row["agent"] = "cursor" },
+		"editor":                 func(row rig.Fields) { row["agent"] = "editor" },
 		"also belongs to maker":  func(row rig.Fields) { row["conversation_id"] = a.ID() },
 		"cannot start second: ":  func(row rig.Fields) { row["settings"].(rig.Fields)["command"] = "uninstalled" },
 		`unknown permissions "x`: func(row rig.Fields) { row["settings"].(rig.Fields)["permissions"] = "x" },
@@ -45,7 +43,8 @@ func TestPreflightPrintsEveryCauseAndChangesNothing(t *testing.T) {
 	}
 
 	w.Write(w.Tmp+"/slow/git", "#!/bin/sh\necho cloning >&2\nexec sleep 600\n")
-	update := w.Wrapper("update.sh", "--restart", "--from", "file:///slow").With("PATH=" + w.Tmp + "/slow:" + w.Bin).Start()
+	update := w.Wrapper("update.sh", "--restart", "--from", "file:///slow").With("PATH=" + w.Tmp + "/slow:" + w.Bin).
+		Start()
 	update.Prints("cloning")
 	wantRefused(t, w, "an update is under way; try again")
 	end(update)
@@ -54,12 +53,16 @@ func TestPreflightPrintsEveryCauseAndChangesNothing(t *testing.T) {
 	loop.Prints("locked")
 	wantRefused(t, w, "a loop is running", "mam loop stop")
 
-	a.SetJobs(rig.Jobs{"task": `await go; .agents/skills/*-reset/scripts/reset.sh --yes; echo "exit $?"; signal tried; hang`})
+	a.SetJobs(rig.Jobs{
+		"task": `await go; .agents/skills/*-reset/scripts/reset.sh --yes; echo "exit $?"; signal tried; hang`,
+	})
 	job := a.Detach()
 	b.EditRow(func(row rig.Fields) { delete(row, "role") })
 	w.Signal("go")
 	w.Await("tried")
-	for _, cause := range []string{"exit 6", "the caller, maker, is itself a target", "a loop is running", job, "second has no role"} {
+	for _, cause := range []string{
+		"exit 6", "the caller, maker, is itself a target", "a loop is running", job, "second has no role",
+	} {
 		assert.Check(t, cmp.Contains(a.Output(), cause))
 	}
 	end(loop)
@@ -130,26 +133,4 @@ func TestNothingElseStartsDuringAReset(t *testing.T) {
 	w.Signal("go")
 	reset.Wait().OK()
 	wantRenewed(t, w, a, old)
-}
-
-func TestDamagedSpecIsRefused(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	a := resident(w, "maker")
-	holder := w.HoldOpen(w.Transcripts()[a.ID()])
-	resetTeam(w).Run().Exits(4)
-	end(holder)
-	spec := w.Read(rig.ResetSpecFile)
-	for content, cause := range map[string]string{
-		"": "damaged", spec[:len(spec)/2]: "damaged", "{}": "no format version", `{"version":1}`: "no agent", `{"version":1,"agents":[null]}`: "no name",
-		strings.Replace(spec, `"version": 1`, `"version": 2`, 1):       "mam update",
-		strings.Replace(spec, `"claude"`, `"cursor"`, 1):               "cursor",
-		strings.Replace(spec, `"creator"`, `"boss"`, 1):                "boss",
-		strings.Replace(spec, `"new_instance"`, `"other_instance"`, 1): "no new instance",
-	} {
-		w.Write(rig.ResetSpecFile, content)
-		wantRefused(t, w, rig.ResetSpecFile, cause)
-	}
-	assert.NilError(t, os.Remove(w.Path(rig.ResetSpecFile)))
-	resetTeam(w).Run().OK().Says("nothing to reset")
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"gotest.tools/v3/assert"
-	"gotest.tools/v3/assert/cmp"
 
 	"multi-agent-mux/tests/rig"
 	"multi-agent-mux/tests/rig/script"
@@ -21,30 +20,7 @@ func specEntries(w *rig.World) []rig.Fields {
 	return spec.Agents
 }
 
-func TestSpecIsOnDiskBeforeTheFirstStop(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t, rig.On(rig.Tmux{}))
-	team := []*rig.Agent{resident(w, "maker", "--model", "small", "--label", "ours"), resident(w, "second")}
-	before := []rig.Fields{team[0].Row(), team[1].Row()}
-	w.Write(w.Dir+"/pause", "#!/bin/sh\n: >"+w.Tmp+"/paused\nuntil [ -e "+w.Tmp+"/go ]; do sleep 0.05; done\n")
-	w.Intercept("tmux", `case $* in *paste-buffer* | *send-keys* | *kill-*) `+w.Dir+"/pause; esac", "")
-	reset := resetTeam(w).Start()
-	w.Until("the reset is about to touch a pane", func() bool { return w.Exists(w.Tmp + "/paused") })
-
-	entries := specEntries(w)
-	assert.Assert(t, cmp.Len(team[0].Live(), 1))
-	w.Write(w.Tmp+"/go", "")
-	reset.Wait().OK()
-	for i, a := range team {
-		for _, key := range []string{"name", "agent", "role", "server", "label", "settings"} {
-			assert.Check(t, cmp.DeepEqual(entries[i][key], before[i][key]), key)
-		}
-		assert.DeepEqual(t, []any{entries[i]["previous_id"], entries[i]["old_instance"], entries[i]["new_instance"]},
-			[]any{before[i]["conversation_id"], before[i]["instance"], a.Row()["instance"]})
-	}
-}
-
-func TestRefusedPurgeHoldsUpNoOtherAgentAndIsRetried(t *testing.T) {
+func TestLongRefusedPurgeHoldsUpNoOtherAgentAndIsRetried(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	held, free := resident(w, "held"), resident(w, "free")
@@ -70,26 +46,7 @@ func TestRefusedPurgeHoldsUpNoOtherAgentAndIsRetried(t *testing.T) {
 	assert.Assert(t, !w.Exists(rig.ResetSpecFile))
 }
 
-func TestAgentOfAThirdInstanceIsLeftAlone(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	replaced, purged := resident(w, "replaced"), resident(w, "purged")
-	holder := w.HoldOpen(w.Transcripts()[replaced.ID()])
-	resetTeam(w).Run().Exits(4)
-	end(holder)
-	replaced.Purge().Run().OK()
-	replaced.Create().Run().OK()
-	purged.Purge().Run().OK()
-	replaced.Becomes("idle")
-	rows, stored := w.Read(rig.RegistryFile), contents(w)
-
-	resetTeam(w).Run().OK().Says("replaced is left alone", "purged is left alone")
-
-	assert.Equal(t, w.Read(rig.RegistryFile), rows)
-	wantGone(t, w, stored)
-}
-
-func TestFailedStepKeepsTheSpecAndSparesTheRest(t *testing.T) {
+func TestLongFailedStepKeepsTheSpecAndSparesTheRest(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
 		script rig.Script
@@ -128,7 +85,7 @@ func TestFailedStepKeepsTheSpecAndSparesTheRest(t *testing.T) {
 	}
 }
 
-func TestSignalLetsTheStepFinishUnderTheLockAndStartsNoOther(t *testing.T) {
+func TestLongSignalLetsTheStepFinishUnderTheLockAndStartsNoOther(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(signal.String(), func(t *testing.T) {

@@ -14,7 +14,8 @@ import (
 func TestResetRenewsEveryConversationAndKeepsEverySetting(t *testing.T) {
 	t.Parallel()
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
-		maker := resident(w, "maker", "--label", "the team", "--model", "small", "--trust", "--allow", "go test", "--writable", w.Tmp, "--", "--extra", "a b;")
+		maker := resident(w, "maker", "--label", "the team", "--model", "small", "--trust", "--allow", "go test",
+			"--writable", w.Tmp, "--", "--extra", "a b;")
 		rev := w.Create(rig.Spec{Name: "rev", Kind: "claude", Onboard: true})
 		other := w.Create(rig.Spec{Name: "other", Flags: []string{"--permissions", "full"}})
 		maker.EditRow(func(row rig.Fields) {
@@ -48,7 +49,7 @@ func TestResetRenewsEveryConversationAndKeepsEverySetting(t *testing.T) {
 	})
 }
 
-func TestResetLeavesOutWhatIsNotItsToReset(t *testing.T) {
+func TestLongResetLeavesOutWhatIsNotItsToReset(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.Write("sub/file", "")
@@ -68,7 +69,8 @@ func TestResetLeavesOutWhatIsNotItsToReset(t *testing.T) {
 	purged.Purge().Run().OK()
 	reasons := map[*rig.Agent]string{
 		director: "orchestrator_uuids", cleared: "orchestrator_uuids", stopped: "stopped", purged: "terminated",
-		resident(w, "brancher", "--worktree", "side"): "worktree", resident(w, "below", "--workspace", "sub"): "not in the control root",
+		resident(w, "brancher", "--worktree", "side"): "worktree",
+		resident(w, "below", "--workspace", "sub"):    "not in the control root",
 	}
 
 	before := w.Fingerprint()
@@ -106,7 +108,7 @@ func TestResetOfNobody(t *testing.T) {
 	assert.DeepEqual(t, w.Fingerprint(), before)
 }
 
-func TestResetAfterAReboot(t *testing.T) {
+func TestLongResetAfterAReboot(t *testing.T) {
 	t.Parallel()
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
 		a := resident(w, "maker")
@@ -119,12 +121,13 @@ func TestResetAfterAReboot(t *testing.T) {
 			}
 		}
 		w.Wrapper("reset.sh", "--json", "--yes").Run().OK().JSON(&result)
-		assert.Assert(t, result.Targets[0].PreviousID == old && result.Targets[0].Recorded && result.Targets[0].Differs, result)
+		assert.Assert(t, result.Targets[0].PreviousID == old && result.Targets[0].Recorded && result.Targets[0].Differs,
+			result)
 		wantRenewed(t, w, a, old)
 	})
 }
 
-func TestResetPurgesConversationsThatNoRowKnowsYet(t *testing.T) {
+func TestLongResetPurgesConversationsThatNoRowKnowsYet(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	team := []*rig.Agent{resident(w, "first"), resident(w, "second")}

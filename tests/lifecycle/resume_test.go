@@ -26,7 +26,10 @@ func TestResumeKeepsTheConversationAndTheSettings(t *testing.T) {
 	})
 	a.Stop().Run().OK()
 
-	both := []*rig.Process{a.Resume().With("CLAUDE_CONFIG_DIR=" + w.Tmp).Start(), w.Wrapper("resume_session.sh", "--session", "maker").In(".agents").Start()}
+	both := []*rig.Process{
+		a.Resume().With("CLAUDE_CONFIG_DIR=" + w.Tmp).Start(),
+		w.Wrapper("resume_session.sh", "--session", "maker").In(".agents").Start(),
+	}
 	assert.Assert(t, cmp.Contains(both[0].Wait().OK().Stdout+both[1].Wait().OK().Stdout, "maker: resumed"))
 
 	wantResumed(t, a, before["conversation_id"].(string))
@@ -69,11 +72,12 @@ func TestResumeAllAfterTheServerIsGone(t *testing.T) {
 	})
 }
 
-func TestWhatWasNotResumedIsNotReportedAsResumed(t *testing.T) {
+func TestLongWhatWasNotResumedIsNotReportedAsResumed(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.Write("sub/file", "")
-	lost, forgetful, homeless, sound := resident(w, "lost"), resident(w, "forgetful"), resident(w, "homeless", "--workspace", "sub"), resident(w, "sound")
+	lost, forgetful, homeless, sound := resident(w, "lost"), resident(w, "forgetful"), resident(w, "homeless",
+		"--workspace", "sub"), resident(w, "sound")
 	ids := map[*rig.Agent]string{lost: lost.ID(), forgetful: forgetful.ID(), homeless: homeless.ID()}
 	w.Reboot()
 	assert.NilError(t, os.Remove(w.Transcripts()[lost.ID()]))
@@ -81,7 +85,8 @@ func TestWhatWasNotResumedIsNotReportedAsResumed(t *testing.T) {
 	forgetful.Script.Forgetful = true
 	forgetful.SetJobs(nil)
 
-	result := w.Mam("resume", "--all").Run().Exits(1).Says(ids[lost]+" of lost no longer exists", ids[forgetful]+" was not resumed", "workspace of homeless is gone")
+	result := w.Mam("resume", "--all").Run().Exits(1).
+		Says(ids[lost]+" of lost no longer exists", ids[forgetful]+" was not resumed", "workspace of homeless is gone")
 
 	assert.Assert(t, cmp.Regexp(`\Asound: resumed.*\n\z`, result.Stdout))
 	wantResumed(t, sound, sound.ID())
@@ -112,7 +117,8 @@ func TestResumeStopsAtADialog(t *testing.T) {
 
 func resolve(w *rig.World, workspace, kind string, flags ...string) string {
 	w.T.Helper()
-	return w.Wrapper("resolve_session_id.sh", append(flags, "--workspace", workspace, "--agent", kind)...).Run().OK().Stdout
+	return w.Wrapper("resolve_session_id.sh", append(flags, "--workspace", workspace, "--agent", kind)...).Run().OK().
+		Stdout
 }
 
 func TestResolveGivesTheOneIDOrAnEmptyLine(t *testing.T) {

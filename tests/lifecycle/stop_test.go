@@ -26,10 +26,13 @@ func TestStopAsksTheAgentToExitAndKeepsItsConversation(t *testing.T) {
 		a.Stop("--agent", "codex").Run().Exits(1).Says("is a claude agent")
 		w.Mam("stop").Run().Exits(2).Says("--session")
 
-		w.Wrapper("stop_session.sh", "--session", "maker", "--agent", "claude-code", "--reason", "lunch: back at 2").Run().OK().Says("maker is stopped")
+		w.Wrapper("stop_session.sh", "--session", "maker", "--agent", "claude-code", "--reason", "lunch: back at 2").
+			Run().OK().Says("maker is stopped")
 
 		row := a.Row()
-		assert.DeepEqual(t, []any{row["status"], row["stop_reason"], row["conversation_id"]}, []any{"stopped", "lunch: back at 2", id})
+		assert.DeepEqual(t, []any{
+			row["status"], row["stop_reason"], row["conversation_id"],
+		}, []any{"stopped", "lunch: back at 2", id})
 		assert.Equal(t, a.Log(script.Exited)[0].Text, "prompt_input_exit")
 		assert.Assert(t, len(a.Live())+len(w.Mux.Panes(w)) == 0)
 		wantGone(t, w, stored)
@@ -43,13 +46,19 @@ func TestStopEndsWhatTheAgentStartedAndNothingElse(t *testing.T) {
 	stranger, neighbour := outsider(w, "--session-id", personsID(w)), resident(w, "neighbour")
 	// Each ignores SIGHUP and SIGTERM. One has lost its parent, and one its environment.
 	w.Write(w.Bin+"/stubborn", "#!/bin/sh\ntrap '' HUP TERM\necho $$ >>"+w.Tmp+"/pids\n"+
-		"(sleep 3600 & echo $! >>"+w.Tmp+"/pids)\nenv -i "+w.Bin+"/sleep 3600 & echo $! >>"+w.Tmp+"/pids\necho ready\nwait\n")
-	w.Mam("create", "--session", "stubborn", "--agent", "custom", "--role", "creator", "--command", "exec stubborn", "--no-onboard").Run().OK()
-	w.Until("its children run", func() bool { return w.Exists(w.Tmp+"/pids") && len(strings.Fields(w.Read(w.Tmp+"/pids"))) == 3 })
+		"(sleep 3600 & echo $! >>"+w.Tmp+"/pids)\n"+
+		"env -i "+w.Bin+"/sleep 3600 & echo $! >>"+w.Tmp+"/pids\necho ready\nwait\n")
+	w.Mam("create", "--session", "stubborn", "--agent", "custom", "--role", "creator", "--command", "exec stubborn",
+		"--no-onboard").Run().OK()
+	w.Until("its children run", func() bool {
+		return w.Exists(w.Tmp+"/pids") && len(strings.Fields(w.Read(w.Tmp+"/pids"))) == 3
+	})
 
 	took := w.Mam("stop", "--session", "stubborn").Run().OK().Took
 
-	grace := map[string]time.Duration{"tmux": 8 * time.Second, "herdr": 3 * time.Second} // herdr kills as the pane closes
+	grace := map[string]time.Duration{
+		"tmux": 8 * time.Second, "herdr": 3 * time.Second,
+	} // herdr kills as the pane closes
 	assert.Assert(t, took >= grace[w.Mux.Name()], "it had only %s to end by itself", took)
 	for word := range strings.FieldsSeq(w.Read(w.Tmp + "/pids")) {
 		pid, _ := strconv.Atoi(word)
@@ -63,7 +72,9 @@ func TestAgentMayPurgeItself(t *testing.T) {
 	t.Parallel()
 	rig.EachMux(t, func(t *testing.T, w *rig.World) {
 		const purge = `"$MAM_BIN" stop --session "$MAM_SESSION" --purge-conversation --yes`
-		for name, snippet := range map[string]string{"plain": purge, "group-leader": "bash -c 'set -m; " + purge + " & wait'"} {
+		for name, snippet := range map[string]string{
+			"plain": purge, "group-leader": "bash -c 'set -m; " + purge + " & wait'",
+		} {
 			a := resident(w, name)
 			a.SetJobs(rig.Jobs{script.Chat: snippet})
 			a.Type("Leave.\r")
@@ -88,7 +99,11 @@ func TestProcessThatReusesAnAgentsPIDLives(t *testing.T) {
 func TestProcessThatReusesAKilledLoopsPIDLives(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	w.Create(rig.Spec{Name: "maker", Role: "creator", Jobs: rig.Jobs{"implement#1": "signal working; await killed; default; signal finished"}})
+	w.Create(rig.Spec{
+		Name: "maker", Role: "creator", Jobs: rig.Jobs{
+			"implement#1": "signal working; await killed; default; signal finished",
+		},
+	})
 	w.Create(rig.Spec{Name: "rev"})
 	loop := w.Wrapper("run_loop.sh", "--task", "Fix it.").Start()
 	w.Await("working")
@@ -99,7 +114,8 @@ func TestProcessThatReusesAKilledLoopsPIDLives(t *testing.T) {
 	stranger := w.Command("sleep", "3600").Start()
 	marker := w.Read(".mam/loop-guard-active")
 	assert.Assert(t, cmp.Contains(marker, fmt.Sprint(`"pid": `, loop.PID)))
-	w.Write(".mam/loop-guard-active", strings.Replace(marker, fmt.Sprint(`"pid": `, loop.PID), fmt.Sprint(`"pid": `, stranger.PID), 1))
+	w.Write(".mam/loop-guard-active",
+		strings.Replace(marker, fmt.Sprint(`"pid": `, loop.PID), fmt.Sprint(`"pid": `, stranger.PID), 1))
 
 	w.Mam("loop", "stop").Run()
 	w.Wrapper("run_loop.sh", "--task", "Fix it again.").Run().OK()

@@ -46,25 +46,53 @@ func (anthropic) parse(request *Request) error {
 }
 
 func (anthropic) send(w http.ResponseWriter, request Request, answer answer) {
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": answer.text}, "end_turn"
+	usage := answer.usage
+	sendEvents(w, object{"type": "message_start", "message": object{
+		"id": "msg_" + answer.id, "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
+		"usage": object{"input_tokens": usage.Input, "cache_read_input_tokens": usage.Cached, "output_tokens": 1},
+	}})
+	index, stop := 0, "end_turn"
+	sendBlock := func(block, delta object) {
+		sendEvents(w,
+			object{"type": "content_block_start", "index": index, "content_block": block},
+			object{"type": "content_block_delta", "index": index, "delta": delta},
+			object{"type": "content_block_stop", "index": index},
+		)
+		index++
+	}
+	if answer.hasText() {
+		sendBlock(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": answer.text})
+	}
 	if call := answer.call; call != nil {
-		block = object{"type": "tool_use", "id": "toolu_" + answer.id, "name": call.Name, "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": encode(call.Arguments)}, "tool_use"
+		sendBlock(
+			object{"type": "tool_use", "id": "toolu_" + answer.id, "name": call.Name, "input": object{}},
+			object{"type": "input_json_delta", "partial_json": encode(call.Arguments)},
+		)
+		stop = "tool_use"
 	}
 	sendEvents(w,
-		object{"type": "message_start", "message": object{
-			"id": "msg_" + answer.id, "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
-			"usage": object{"input_tokens": answer.usage.Input, "cache_read_input_tokens": answer.usage.Cached, "output_tokens": 1},
-		}},
-		object{"type": "content_block_start", "index": 0, "content_block": block},
-		object{"type": "content_block_delta", "index": 0, "delta": delta},
-		object{"type": "content_block_stop", "index": 0},
-		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": answer.usage.Output}},
+		object{
+			"type": "message_delta", "delta": object{"stop_reason": stop},
+			"usage": object{"output_tokens": usage.Output},
+		},
 		object{"type": "message_stop"},
 	)
 }
 
-func (anthropic) failure(status int) object {
-	kinds := map[int]string{400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}
-	return object{"type": "error", "error": object{"type": cmp.Or(kinds[status], "api_error"), "message": "scripted failure"}}
+var (
+	anthropicErrors = map[int]string{
+		400: "invalid_request_error", 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error",
+		529: "overloaded_error",
+	}
+	anthropicWords = map[Failure]string{
+		ContextFull:  "prompt is too long: 250000 tokens > 200000 maximum",
+		UnknownModel: "model: missing",
+	}
+)
+
+func (anthropic) failure(reply Reply) object {
+	return object{"type": "error", "error": object{
+		"type":    cmp.Or(anthropicErrors[reply.Status], "api_error"),
+		"message": cmp.Or(anthropicWords[reply.Failure], "scripted failure"),
+	}}
 }

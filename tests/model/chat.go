@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -50,12 +51,26 @@ func (chat) send(w http.ResponseWriter, request Request, answer answer) {
 	message, finish := object{"role": "assistant", "content": answer.text}, "stop"
 	if call := answer.call; call != nil {
 		function := object{"name": call.Name, "arguments": encode(call.Arguments)}
-		message = object{"role": "assistant", "tool_calls": []object{{"index": 0, "id": "call_" + answer.id, "type": "function", "function": function}}}
+		var calls []object
+		for i := range answer.times {
+			id := "call_" + answer.id + strconv.Itoa(i)
+			calls = append(calls, object{"index": i, "id": id, "type": "function", "function": function})
+		}
+		message = object{"role": "assistant", "tool_calls": calls}
+		if answer.hasText() {
+			message["content"] = answer.text
+		}
 		finish = "tool_calls"
 	}
 	completion := func(choice object) object {
 		choice["index"] = 0
-		return object{"id": "chatcmpl-" + answer.id, "object": "chat.completion.chunk", "created": request.At.Unix(), "model": request.Model, "choices": []object{choice}}
+		return object{
+			"id":      "chatcmpl-" + answer.id,
+			"object":  "chat.completion.chunk",
+			"created": request.At.Unix(),
+			"model":   request.Model,
+			"choices": []object{choice},
+		}
 	}
 	var asked struct{ Stream bool }
 	_ = json.Unmarshal(request.Body, &asked) // parse has read it
@@ -76,4 +91,4 @@ func (chat) send(w http.ResponseWriter, request Request, answer answer) {
 	_, _ = io.WriteString(w, "data: [DONE]\n\n")
 }
 
-func (chat) failure(status int) object { return responses{}.failure(status) }
+func (chat) failure(reply Reply) object { return responses{}.failure(reply) }

@@ -38,13 +38,14 @@ type Request struct {
 	Tools    []Tool
 	// Side marks the CLI's own errands, such as asking for a title.
 	Side   bool
+	Path   string
 	Header http.Header
 	Body   []byte
 }
 
 // Reply is the model's answer: Status, or else the first of Shell, Read, Write and Call that is set, or else Text.
 type Reply struct {
-	// Text ends the turn.
+	// Text ends the turn. Beside a tool call, it is what the model says before that call.
 	Text string
 	// Shell, Read and Write use whichever tool the CLI offers for the purpose.
 	Shell string
@@ -52,12 +53,27 @@ type Reply struct {
 	Write *File
 	// Call names a tool of one CLI.
 	Call *Call
+	// Times repeats the call within one message, in the API Chat Completions.
+	Times int
 	// Status is an HTTP error, such as 429 or 401.
 	Status int
+	// Failure gives Status the words that a vendor uses for it.
+	Failure Failure
+	// Broken cuts the connection in the middle of the answer.
+	Broken bool
 	// Delay and Until hold the answer back.
 	Delay time.Duration
 	Until <-chan struct{}
 }
+
+// Failure is a vendor's error that CLIs recognise by its words.
+type Failure string
+
+// The failures. A full context goes with the status 400, and an unknown model with 404.
+const (
+	ContextFull  Failure = "context_length_exceeded"
+	UnknownModel Failure = "model_not_found"
+)
 
 // File is what a Write leaves on disk.
 type File struct{ Path, Content string }

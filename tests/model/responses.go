@@ -44,16 +44,27 @@ func (responses) parse(request *Request) error {
 }
 
 func (responses) send(w http.ResponseWriter, _ Request, answer answer) {
-	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": answer.text}}}
+	sendItem := func(item object) { sendEvents(w, object{"type": "response.output_item.done", "item": item}) }
+	if answer.hasText() {
+		phase := "final_answer"
+		if answer.call != nil {
+			phase = "commentary"
+		}
+		content := []object{{"type": "output_text", "text": answer.text}}
+		sendItem(object{"type": "message", "role": "assistant", "phase": phase, "content": content})
+	}
 	if call := answer.call; call != nil {
-		item = object{"type": "function_call", "call_id": "call_" + answer.id, "name": call.Name, "arguments": encode(call.Arguments)}
+		item := object{
+			"type": "function_call", "call_id": "call_" + answer.id,
+			"name": call.Name, "arguments": encode(call.Arguments),
+		}
 		if namespace, name, grouped := strings.Cut(call.Name, "."); grouped {
 			item["namespace"], item["name"] = namespace, name
 		}
+		sendItem(item)
 	}
 	usage := answer.usage
 	sendEvents(w,
-		object{"type": "response.output_item.done", "item": item},
 		object{"type": "response.completed", "response": object{"id": "resp_" + answer.id, "usage": object{
 			"input_tokens": usage.Input + usage.Cached, "input_tokens_details": object{"cached_tokens": usage.Cached},
 			"output_tokens": usage.Output, "total_tokens": usage.Total(),
@@ -61,6 +72,14 @@ func (responses) send(w http.ResponseWriter, _ Request, answer answer) {
 	)
 }
 
-func (responses) failure(status int) object {
-	return object{"error": object{"type": "scripted", "code": status, "message": "scripted failure"}}
+var openAIWords = map[Failure]string{
+	ContextFull:  "This model's maximum context length is 200000 tokens. Your messages resulted in 250000 tokens.",
+	UnknownModel: "The model `missing` does not exist or you do not have access to it.",
+}
+
+func (responses) failure(reply Reply) object {
+	if words, known := openAIWords[reply.Failure]; known {
+		return object{"error": object{"type": "invalid_request_error", "code": reply.Failure, "message": words}}
+	}
+	return object{"error": object{"type": "scripted", "code": reply.Status, "message": "scripted failure"}}
 }

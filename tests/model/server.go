@@ -19,7 +19,7 @@ type dialect interface {
 	parse(request *Request) error
 	send(w http.ResponseWriter, request Request, answer answer)
 	// failure is the body of an HTTP error.
-	failure(status int) object
+	failure(reply Reply) object
 }
 
 // dialects maps each endpoint to its API.
@@ -27,15 +27,19 @@ var dialects = map[string]dialect{
 	"POST /v1/messages":         anthropic{},
 	"POST /v1/responses":        responses{},
 	"POST /v1/chat/completions": chat{},
+	"POST /v1beta/models/":      gemini{},
 }
 
-// answer is a Reply in the terms of the tools on offer. It is a call, or else text.
+// answer is a Reply in the terms of the tools on offer. It is text, a call, or both.
 type answer struct {
 	id    string
 	text  string
 	call  *Call
+	times int
 	usage Usage
 }
+
+func (a answer) hasText() bool { return a.call == nil || a.text != "" }
 
 type object = map[string]any
 
@@ -91,14 +95,14 @@ func (s *Server) Tokens() (total int64) {
 }
 
 func (s *Server) serve(api dialect, w http.ResponseWriter, r *http.Request) {
-	request := Request{At: time.Now(), Header: r.Header}
+	request := Request{At: time.Now(), Path: r.URL.Path, Header: r.Header}
 	var err error
 	if request.Body, err = io.ReadAll(r.Body); err != nil {
 		return // the CLI was stopped in mid-request
 	}
 	if err := api.parse(&request); err != nil {
 		s.t.Errorf("the model cannot read a request to %s: %v", r.URL.Path, err)
-		sendJSON(w, http.StatusBadRequest, api.failure(http.StatusBadRequest))
+		sendJSON(w, http.StatusBadRequest, api.failure(Reply{Status: http.StatusBadRequest}))
 		return
 	}
 	number, reply := s.decide(request)
@@ -108,13 +112,26 @@ func (s *Server) serve(api dialect, w http.ResponseWriter, r *http.Request) {
 	if reply.Status != 0 {
 		s.answered(number, Usage{})
 		w.Header().Set("Retry-After-Ms", "10") // a CLI that insists on its retries gets through them at once
-		sendJSON(w, reply.Status, api.failure(reply.Status))
+		sendJSON(w, reply.Status, api.failure(reply))
 		return
 	}
 	// No two answers cost the same, so one that is counted twice or not at all shows in every total.
 	usage := Usage{Input: 1000 + int64(number), Cached: 300, Output: 20 + int64(number)}
 	s.answered(number, usage)
-	api.send(w, request, answer{fmt.Sprintf("%x%04d", request.At.UnixNano(), number), reply.Text, reply.call(request.Tools), usage})
+	if reply.Broken {
+		w = brokenStream{w}
+	}
+	id := fmt.Sprintf("%x%04d", request.At.UnixNano(), number)
+	api.send(w, request, answer{id, reply.Text, reply.call(request.Tools), max(reply.Times, 1), usage})
+}
+
+// brokenStream sends the start of an answer, and then drops the connection.
+type brokenStream struct{ http.ResponseWriter }
+
+func (b brokenStream) Write(data []byte) (int, error) {
+	_, _ = b.ResponseWriter.Write(data[:len(data)/2])
+	_ = http.NewResponseController(b.ResponseWriter).Flush()
+	panic(http.ErrAbortHandler)
 }
 
 func (s *Server) decide(request Request) (number int, reply Reply) {

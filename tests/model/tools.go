@@ -25,13 +25,13 @@ type Call struct {
 
 // What the CLIs call their tools, in lower case, and those tools' parameters.
 var (
-	shellTools = []string{"bash", "exec_command", "shell", "terminal", "run_terminal_command"}
-	readTools  = []string{"read", "read_file"}
-	writeTools = []string{"write", "write_file"}
+	shellTools = []string{"bash", "exec_command", "shell", "terminal", "run_terminal_command", "run_shell_command"}
+	readTools  = []string{"read", "read_file", "view"}
+	writeTools = []string{"write", "write_file", "create"}
 
 	commandParameters = []string{"command", "cmd"}
 	pathParameters    = []string{"file_path", "filePath", "path", "target_file"}
-	contentParameters = []string{"content"}
+	contentParameters = []string{"content", "file_text"}
 )
 
 type argument struct {

@@ -30,23 +30,39 @@ var rules = []struct{ lacks, pattern, example string }{
 	{"descriptors in variables", `(^|\s)\{\w+\}[<>]`, `exec {fd}<file`},
 	{"test -v", `(\[|\btest) +(! +)?-v `, `[[ -v name ]]`},
 	{"wait -n", command + `wait +-[nfp]`, `wait -n`},
-	{"read -N, -i and fractions of a second", command + `read` + options + `(-\w*[Ni]\b|-t *\d*\.\d)`, `read -r -t 0.1 line`},
+	{
+		"read -N, -i and fractions of a second", command + `read` + options + `(-\w*[Ni]\b|-t *\d*\.\d)`,
+		`read -r -t 0.1 line`,
+	},
 	{"newer shell options", `\b(globstar|lastpipe|inherit_errexit)\b`, `shopt -s globstar`},
 	{"newer variables", `\$\{?(BASHPID|EPOCHSECONDS|EPOCHREALTIME|SRANDOM)\b`, `echo "$BASHPID"`},
 	{"printf's time format and \\u", `%\([^)]*\)T|\$'[^']*\\[uU][0-9A-Fa-f]`, `printf '%(%F)T'`},
 	{"padded or stepped brace ranges", `\{0\d+\.\.|\{\w+\.\.\w+\.\.`, `echo {01..10}`},
 	{"source from a process substitution", command + `(source|\.) +<\(`, `. <(settings)`},
-	{"an empty array under set -u; write ${a[@]+\"${a[@]}\"}", `(^|[^+]|[^]]\+)"\$\{[a-z_]\w*\[@\]\}"`, `run "${flags[@]}"`},
-	{"this program", command + `(flock|timeout|setsid|realpath|tac|nproc|sha256sum|md5sum|stdbuf|shuf|getent|pidof)( |;|\)|$)`, `x=$(realpath .)`},
+	{
+		"an empty array under set -u; write ${a[@]+\"${a[@]}\"}", `(^|[^+]|[^]]\+)"\$\{[a-z_]\w*\[@\]\}"`,
+		`run "${flags[@]}"`,
+	},
+	{
+		"this program", command +
+			`(flock|timeout|setsid|realpath|tac|nproc|sha256sum|md5sum|stdbuf|shuf|getent|pidof)( |;|\)|$)`,
+		`x=$(realpath .)`,
+	},
 	{"sed -i, -r and -z", command + `sed` + `( +-\w+)* +-\w*[irz]`, `sed -i s/a/b/ file`},
 	{"GNU escapes in sed", command + `sed` + options + `['"][^'"]*\\[+?|sSwWb]`, `sed 's/\s\+//'`},
 	{"grep -P", command + `grep` + `( +-\w+)* +-\w*P`, `grep -oP 'a\Kb'`},
 	{"readlink -f", command + `readlink +-\w*[fem]`, `readlink -f "$0"`},
 	{"stat -c and date -d or %N", command + `(stat` + options + `-c|date` + options + `(-d|\S*%N))`, `date +%s%N`},
 	{"find -printf", command + `find` + options + `-(printf|regextype)`, `find . -printf %p`},
-	{"cp or mv -T and -t, mktemp -p, xargs -d, base64 -w", command + `((cp|mv|ln) +-\w*[Tt]|mktemp` + options + `-p|xargs` + options + `-d|base64 +-w)`, `mv -T a b`},
+	{
+		"cp or mv -T and -t, mktemp -p, xargs -d, base64 -w",
+		command + `((cp|mv|ln) +-\w*[Tt]|mktemp` + options + `-p|xargs` + options + `-d|base64 +-w)`, `mv -T a b`,
+	},
 	{"head with a negative count", command + `head +-[nc] *-\d`, `head -n -1 file`},
-	{"long options", command + `(cp|mv|rm|ln|mkdir|mktemp|sed|head|tail|cut|tr|wc|date|stat|chmod|ps)( +-\w+)* +--\w`, `rm --force file`},
+	{
+		"long options", command +
+			`(cp|mv|rm|ln|mkdir|mktemp|sed|head|tail|cut|tr|wc|date|stat|chmod|ps)( +-\w+)* +--\w`, `rm --force file`,
+	},
 	{"/proc", `/proc/`, `cat /proc/1/stat`},
 }
 
@@ -75,7 +91,9 @@ func TestEachRuleCatchesItsExample(t *testing.T) {
 	for _, rule := range rules {
 		assert.Check(t, slices.Contains(lacking(rule.example), rule.lacks), rule.example)
 	}
-	for _, line := range []string{`run ${flags[@]+"${flags[@]}"}`, `mam loop wait --timeout 5`, `sed -n 's/a-i/b/p'`, `echo "${a:-1}"`} {
+	for _, line := range []string{
+		`run ${flags[@]+"${flags[@]}"}`, `mam loop wait --timeout 5`, `sed -n 's/a-i/b/p'`, `echo "${a:-1}"`,
+	} {
 		assert.Check(t, lacking(line) == nil, line)
 	}
 }
@@ -92,7 +110,8 @@ func TestScriptsNeedNothingThatMacOSLacks(t *testing.T) {
 			return err
 		}
 		script, err := fs.ReadFile(project, name)
-		if path.Ext(name) == ".sh" || shellHeader.Match(script) {
+		// Bubblewrap is for Linux alone, so the shell that starts it never runs on macOS.
+		if name != "core/internal/agent/sandbox/shell.sh" && (path.Ext(name) == ".sh" || shellHeader.Match(script)) {
 			checked++
 			for i, line := range bytes.Split(script, []byte("\n")) {
 				for _, what := range lacking(string(line)) {

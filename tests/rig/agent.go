@@ -67,7 +67,9 @@ func (a *Agent) Create() *Command {
 
 // CreateFlags are the flags of Create, for a wrapper.
 func (a *Agent) CreateFlags() []string {
-	flags := []string{"--session", a.Name, "--agent", a.Kind, "--role", a.Role, "--command", a.world.Bin + "/scripted-agent"}
+	flags := []string{
+		"--session", a.Name, "--agent", a.Kind, "--role", a.Role, "--command", a.world.Bin + "/scripted-agent",
+	}
 	if !a.Onboard {
 		flags = append(flags, "--no-onboard")
 	}

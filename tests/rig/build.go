@@ -34,17 +34,26 @@ var buildOnce = sync.OnceValues(func() (Programs, error) {
 		return Programs{}, err
 	}
 	// Test packages run side by side. The first builds, and the others find the programs up to date.
-	held, err := os.Open(dir)
+	held, err := lockPath(dir)
 	if err != nil {
 		return Programs{}, err
 	}
 	defer held.Close()
-	for errors.Is(syscall.Flock(int(held.Fd()), syscall.LOCK_EX), syscall.EINTR) {
-	}
-	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", dir, "./core/cmd/mam", "./tests/cmd/...")
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w",
+		"-o", dir, "./core/cmd/mam", "./tests/cmd/...")
 	build.Dir, build.Env = checkout, append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return Programs{}, fmt.Errorf("%w\n%s", err, out)
 	}
-	return Programs{checkout, filepath.Join(dir, "mam"), filepath.Join(dir, "scripted-agent"), filepath.Join(dir, "herdr-standin")}, nil
+	return Programs{
+		checkout, filepath.Join(dir, "mam"), filepath.Join(dir, "scripted-agent"), filepath.Join(dir, "herdr-standin"),
+	}, nil
 })
+
+// lockPath waits for a lock that lasts until the file is closed.
+func lockPath(path string) (*os.File, error) {
+	held, err := os.Open(path)
+	for err == nil && errors.Is(syscall.Flock(int(held.Fd()), syscall.LOCK_EX), syscall.EINTR) {
+	}
+	return held, err
+}

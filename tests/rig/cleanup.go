@@ -18,11 +18,24 @@ func (w *World) Processes() []int {
 	var own []int
 	pids, _ := process.Pids()
 	for _, pid := range pids {
-		if slices.Contains(environment(int(pid)), worldVariable+"="+w.Dir) {
+		// A multiplexer server keeps only a few variables, such as these two.
+		env := environment(int(pid))
+		if slices.Contains(env, worldVariable+"="+w.Dir) || slices.Contains(env, "TMUX_TMPDIR="+w.Dir) ||
+			slices.Contains(env, "HOME="+w.Home) {
 			own = append(own, int(pid))
 		}
 	}
 	return own
+}
+
+// Getenv reads a variable of another process.
+func Getenv(pid int, name string) string {
+	for _, entry := range environment(pid) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }
 
 // Alive is false for a zombie.

@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-// Under nohup or in the background, the tests would pass ignored signals on to every command. A handler is not passed on.
+// Under nohup or in the background, the tests would pass ignored signals on to every command. A handler is not passed
+// on.
 func init() {
 	for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
 		if signal.Ignored(inherited) {

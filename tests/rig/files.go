@@ -25,6 +25,9 @@ func (w *World) Write(path, content string) {
 		mode = 0o755
 	}
 	w.Must(os.MkdirAll(filepath.Dir(w.Path(path)), 0o755))
+	if filepath.Dir(w.Path(path)) == w.Bin || w.Path(path) == w.Path(installedBinary) { // These are links.
+		_ = os.Remove(w.Path(path))
+	}
 	w.Must(os.WriteFile(w.Path(path), []byte(content), mode))
 }
 
@@ -61,7 +64,8 @@ func (w *World) Fingerprint() map[string]string {
 	w.T.Helper()
 	hashes := map[string]string{}
 	w.Must(fs.WalkDir(os.DirFS(w.Repo), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || strings.HasPrefix(path, ".git/") || strings.HasPrefix(path, ".mam/bin/") {
+		if err != nil || !entry.Type().IsRegular() || strings.HasPrefix(path, ".git/") ||
+			strings.HasPrefix(path, ".mam/bin/") {
 			return err
 		}
 		if content := w.Read(path); content != "" || !strings.HasPrefix(path, ".mam/") {

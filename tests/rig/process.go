@@ -46,6 +46,17 @@ func (p *Process) Prints(words string) {
 	}
 }
 
+// Reaches waits until a channel is closed, and is false if the process ends first.
+func (p *Process) Reaches(moment <-chan struct{}) bool {
+	select {
+	case <-moment:
+		return p.Running()
+	case <-p.done:
+	case <-time.After(Patience):
+	}
+	return false
+}
+
 // Outlasts wants the process to be running still after a while. It is for showing that something does not happen.
 func (p *Process) Outlasts(while time.Duration) {
 	p.command.world.T.Helper()
@@ -59,7 +70,8 @@ func (p *Process) Outlasts(while time.Duration) {
 // PeakMemory calls trigger, and returns the most resident bytes that the process was seen with until its end.
 // The peak that wait(2) reports is no use: it starts from the parent's.
 func (p *Process) PeakMemory(trigger func()) (peak uint64) {
-	for deadline := time.Now().Add(Patience); p.Running() && time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	deadline := time.Now().Add(Patience)
+	for ; p.Running() && time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		if memory, err := (&process.Process{Pid: int32(p.PID)}).MemoryInfo(); err == nil {
 			peak = max(peak, memory.RSS)
 		}

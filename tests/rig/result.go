@@ -18,7 +18,8 @@ type Result struct {
 }
 
 func (r Result) String() string {
-	return fmt.Sprintf("%.200q exited with %d\n--- stdout\n%.4000s--- stderr\n%.4000s", r.argv, r.Code, r.Stdout, r.Stderr)
+	return fmt.Sprintf("%.200q exited with %d\n--- stdout\n%.4000s--- stderr\n%.4000s", r.argv, r.Code, r.Stdout,
+		r.Stderr)
 }
 
 // OK wants exit code 0.

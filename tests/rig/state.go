@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,7 +54,8 @@ func (w *World) Jobs() []Job {
 	entries, _ := os.ReadDir(w.Path(".mam/jobs"))
 	for _, entry := range entries {
 		var job Job
-		if data, err := os.ReadFile(w.JobFile(entry.Name(), "job.json")); err == nil && json.Unmarshal(data, &job) == nil {
+		if data, err := os.ReadFile(w.JobFile(entry.Name(), "job.json")); err == nil &&
+			json.Unmarshal(data, &job) == nil {
 			jobs = append(jobs, job)
 		}
 	}
@@ -66,6 +68,21 @@ func (w *World) Job(id string) (job Job) {
 	w.T.Helper()
 	w.Must(json.Unmarshal([]byte(w.Read(w.JobFile(id, "job.json"))), &job))
 	return job
+}
+
+// UseUpTimeout lets a running job's whole timeout pass at once. A timeout that is short enough to wait for may also
+// pass before a busy machine has got the job to where the test wants it.
+func (w *World) UseUpTimeout(id string) {
+	w.T.Helper()
+	held, err := lockPath(w.JobFile(id, "lock"))
+	w.Must(err)
+	defer held.Close()
+	path := w.JobFile(id, "job.json")
+	var job Fields
+	w.Must(json.Unmarshal([]byte(w.Read(path)), &job))
+	job["clock"] = int64(job["clock"].(float64) - job["timeout"].(float64)*float64(time.Second))
+	aged, err := json.Marshal(job)
+	w.Must(errors.Join(err, os.WriteFile(path+".new", aged, 0o600), os.Rename(path+".new", path)))
 }
 
 // JobFile is the path of a file in a job's folder.

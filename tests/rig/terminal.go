@@ -17,7 +17,8 @@ func (w *World) Terminal(name string, width, height int) Terminal {
 	w.AddTools("tmux")
 	w.Link("mam", w.Programs.Mam)
 	t := Terminal{w, "window-" + name}
-	t.Tmux("new-session", "-d", "-x", fmt.Sprint(width), "-y", fmt.Sprint(height), "env", "-u", "TMUX", "-u", "TMUX_PANE", "PS1=$ ", "bash", "--norc")
+	t.Tmux("new-session", "-d", "-x", fmt.Sprint(width), "-y", fmt.Sprint(height), "env", "-u", "TMUX", "-u",
+		"TMUX_PANE", "PS1=$ ", "bash", "--norc")
 	t.Shows("$")
 	return t
 }

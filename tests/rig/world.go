@@ -42,7 +42,8 @@ type World struct {
 	mu     sync.Mutex
 	env    map[string]string
 	agents []*Agent
-	bare   bool
+
+	bare, ownInstall bool
 }
 
 // Option changes a world before it is made.
@@ -57,8 +58,12 @@ func RepoAt(path string) Option { return func(w *World) { w.Repo = filepath.Join
 // Bare leaves MAM out of the repository.
 func Bare() Option { return func(w *World) { w.bare = true } }
 
+// OwnInstall runs `mam install` in this very world, so that its user has a record of the install.
+func OwnInstall() Option { return func(w *World) { w.ownInstall = true } }
+
 // tools are all that a world's PATH has of this machine, so that no agent CLI of the machine's can be run.
-var tools = strings.Fields(`awk basename bash cat chmod cmp cp cut date dd diff dirname env expr false find git grep gzip
+var tools = strings.Fields(`awk basename bash cat chmod cmp cp cut date dd diff dirname env expr false find git
+	grep gzip
 	head id kill ln ls lsof mkdir mkfifo mktemp mv nohup od printenv printf ps pwd readlink rm rmdir sed seq setsid sh
 	sha256sum shasum sleep sort stat stty tail tar tee test touch tr true uname uniq wc xargs yes`)
 
@@ -79,19 +84,32 @@ func New(t TB, options ...Option) *World {
 		w.Must(os.MkdirAll(dir, 0o700))
 	}
 	w.env = map[string]string{
-		"HOME": w.Home, "TMPDIR": w.Tmp, "PATH": w.Bin, "SHELL": "/bin/sh", "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1",
-		"TMUX_TMPDIR": w.Dir, "MAM_MUX": w.Mux.Name(), script.DirVariable: w.scripts(), worldVariable: w.Dir,
+		"HOME": w.Home, "TMPDIR": w.Tmp, "PATH": w.Bin, "SHELL": "/bin/sh", "LANG": "C.UTF-8",
+		"GIT_CONFIG_NOSYSTEM": "1", "TMUX_TMPDIR": w.Dir, "MAM_MUX": w.Mux.Name(),
+		script.DirVariable: w.scripts(), worldVariable: w.Dir,
 	}
 	w.AddTools(tools...)
 	w.Mux.Setup(w)
-	w.Write(w.Home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n")
-	w.Git("init", "-q", "--template=")
-	w.Write("README.md", "# A project\n")
-	if !w.bare {
-		w.Mam("install", w.Repo).Run().OK()
+	w.Write(w.Home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"+
+		"[maintenance]\nauto = false\n")
+	if w.bare || w.ownInstall {
+		w.beginRepo(w.Repo, !w.bare)
+	} else {
+		w.installFromTemplate()
 	}
-	w.Commit("Start")
 	return w
+}
+
+// beginRepo makes a repository with one commit.
+func (w *World) beginRepo(dir string, withMam bool) {
+	w.T.Helper()
+	w.Git("-C", dir, "init", "-q", "--template=")
+	w.Write(dir+"/README.md", "# A project\n")
+	if withMam {
+		w.Mam("install", dir).Run().OK()
+	}
+	w.Git("-C", dir, "add", "-A")
+	w.Git("-C", dir, "commit", "-q", "-m", "Start")
 }
 
 func (w *World) scripts() string { return filepath.Join(w.Dir, "agents") }
@@ -142,7 +160,8 @@ func (w *World) Must(err error) {
 // Until waits for a condition.
 func (w *World) Until(what string, holds func() bool) {
 	w.T.Helper()
-	for started := time.Now(); !holds(); time.Sleep(min(5*time.Millisecond+time.Since(started)/10, 200*time.Millisecond)) {
+	started := time.Now()
+	for ; !holds(); time.Sleep(min(5*time.Millisecond+time.Since(started)/10, 200*time.Millisecond)) {
 		if time.Since(started) > Patience {
 			w.T.Fatalf("waited %s until %s", Patience, what)
 		}

@@ -20,8 +20,10 @@ import (
 
 // markup runs and loads something, in every way that fits on a line. Each request goes to a path below from.
 func markup(from string) string {
-	return strings.ReplaceAll(`"></title></pre><script>document.write("<img src=FROM/script>")</script><img src=FROM/image>`+
-		`<link rel=stylesheet href=FROM/style><p style="background:url(FROM/background)">![x](FROM/markdown)`, "FROM", from)
+	return strings.ReplaceAll(`"></title></pre><script>document.write("<img src=FROM/script>")</script>`+
+		`<img src=FROM/image>`+
+		`<link rel=stylesheet href=FROM/style><p style="background:url(FROM/background)">![x](FROM/markdown)`, "FROM",
+		from)
 }
 
 // frames shows three pages, and once they have loaded writes down what the browser made of each.
@@ -31,7 +33,9 @@ onload = () => document.body.textContent = [...document.querySelectorAll("iframe
   " as-text=" + page.body.innerText.includes("<script>document.write")).join("\n")</script>`
 
 func chromium(t *testing.T) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
+	for _, name := range []string{
+		"chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+	} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
@@ -41,7 +45,7 @@ func chromium(t *testing.T) string {
 	return ""
 }
 
-func TestReportRunsAndLoadsNothingInABrowser(t *testing.T) {
+func TestLongReportRunsAndLoadsNothingInABrowser(t *testing.T) {
 	browser := chromium(t)
 	w := newTeam(t, nil, nil)
 	var pages, requested sync.Map
@@ -64,20 +68,27 @@ func TestReportRunsAndLoadsNothingInABrowser(t *testing.T) {
 	// The page's content security policy is a second guard, so the first is also tried alone.
 	bare := regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllString(page, "")
 	assert.Assert(t, bare != page)
-	for path, content := range map[string]string{"/": frames, "/report": page, "/without-policy": bare, "/control": markup(server.URL + "/control")} {
+	for path, content := range map[string]string{
+		"/": frames, "/report": page, "/without-policy": bare, "/control": markup(server.URL + "/control"),
+	} {
 		pages.Store(path, content)
 	}
 
 	flags := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir=" + w.Dir + "/browser",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update",
+		"--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--user-data-dir=" + w.Dir + "/browser",
 	}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
 	shown := w.Command(browser, append(flags, "--dump-dom", server.URL)...).Run().OK().Stdout
-	assert.Check(t, cmp.Contains(shown, "/report elements=0 as-text=true\n/without-policy elements=0 as-text=true\n/control elements=5 as-text=false"))
+	assert.Check(t, cmp.Contains(shown,
+		"/report elements=0 as-text=true\n/without-policy elements=0 as-text=true\n/control elements=5 as-text=false"))
 	paths := map[any]any{}
 	requested.Range(func(path, seen any) bool { paths[path] = seen; return true })
-	assert.DeepEqual(t, paths, map[any]any{"/control/script": true, "/control/image": true, "/control/style": true, "/control/background": true})
+	assert.DeepEqual(t, paths, map[any]any{
+		"/control/script": true, "/control/image": true, "/control/style": true, "/control/background": true,
+	})
 }

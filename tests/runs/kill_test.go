@@ -36,7 +36,8 @@ func disputingTeam(w *rig.World, step string) []*rig.Agent {
 		create("planner", "planner", rig.Jobs{}),
 		create("maker", "creator", rig.Jobs{
 			"implement": "echo draft >work.txt; answer Drafted.",
-			"fix":       `if grep -q 'did not succeed' "$BRIEF"; then echo final >work.txt; answer Fixed.; else answer '[REBUT: strict]' 'It is fine.'; fi`,
+			"fix": `if grep -q 'did not succeed' "$BRIEF"; then echo final >work.txt; answer Fixed.; ` +
+				`else answer '[REBUT: strict]' 'It is fine.'; fi`,
 		}),
 		create("strict", "reviewer", rig.Jobs{"review": "if grep -q final work.txt; then pass; else reject; fi"}),
 		create("easy", "reviewer", rig.Jobs{}),
@@ -47,8 +48,8 @@ func TestKilledAtEveryStepAndResumed(t *testing.T) {
 	t.Parallel()
 	const shards = 4
 	perRun := map[string]int{
-		"planner plan": 1, "maker critique": 1, "planner refine": 1, "maker implement": 1, "strict review": 2, "easy review": 2,
-		"maker fix": 2, "strict adjudicate": 1, "planner arbitrate": 1,
+		"planner plan": 1, "maker critique": 1, "planner refine": 1, "maker implement": 1,
+		"strict review": 2, "easy review": 2, "maker fix": 2, "strict adjudicate": 1, "planner arbitrate": 1,
 	}
 	for shard := range shards {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {

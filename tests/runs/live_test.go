@@ -28,7 +28,8 @@ func TestLiveViewFollowsARunAndOutlastsResizing(t *testing.T) {
 	other.Enter("NO_COLOR=1 mam status --watch")
 	other.Shows("No run is going", "검토자")
 
-	window.Enter("seq 50; .agents/skills/*-loop/scripts/run_loop.sh --task '" + strings.Repeat("A long task. ", 7) + "'; echo exit=$?")
+	window.Enter("seq 50; .agents/skills/*-loop/scripts/run_loop.sh --task '" +
+		strings.Repeat("A long task. ", 7) + "'; echo exit=$?")
 	window.Shows("Round 1 of 3: implementing", "> maker")
 	for _, tasks := range []int{5, 3, 2} {
 		window.Tmux("resize-window", "-x", fmt.Sprint(tasks*len("A long task. ")+1))
@@ -45,7 +46,9 @@ func TestLiveViewFollowsARunAndOutlastsResizing(t *testing.T) {
 	asker.Type("\r")
 	text := window.Shows("Round 2 of 3: approved", "approved in round 2", "exit=0")
 	w.boards(text, 1)
-	for _, kept := range []string{"49\n50\nmaker: implement started", "round 1: rev: review completed", "round 1: maker: fix started"} {
+	for _, kept := range []string{
+		"49\n50\nmaker: implement started", "round 1: rev: review completed", "round 1: maker: fix started",
+	} {
 		assert.Check(t, cmp.Contains(text, kept))
 	}
 	assert.Check(t, !strings.Contains(text, "mam attach '"), text)
@@ -58,7 +61,9 @@ func TestLiveViewFollowsARunAndOutlastsResizing(t *testing.T) {
 
 func TestLiveViewLeavesTheTerminalAsItWas(t *testing.T) {
 	w := newTeam(t, rig.Jobs{"implement": "await never"}, nil)
-	w.Create(rig.Spec{Name: "boss", Role: "planner", Jobs: rig.Jobs{"plan": `answer "$(printf 'Step \033]2;taken\007one.')"`}})
+	w.Create(rig.Spec{
+		Name: "boss", Role: "planner", Jobs: rig.Jobs{"plan": `answer "$(printf 'Step \033]2;taken\007one.')"`},
+	})
 	window := w.Terminal("loop", 80, 24)
 	modes := func() string {
 		return window.Tmux("display-message", "-p", "#{cursor_flag} #{wrap_flag} #{alternate_on} #{pane_title}")
@@ -98,12 +103,12 @@ func TestNoBoardWhereItWouldBeInTheWay(t *testing.T) {
 	w := newTeam(t, nil, nil)
 	w.Write("mine.txt", "Mine.\n")
 	window := w.Terminal("review", 80, 24)
-	window.Enter("mam review | cat; TERM=dumb mam review; mam review & wait; echo ended-$?")
+	window.Enter("mam review | cat; TERM=dumb mam review --again; mam review --again & wait; echo ended-$?")
 	text := window.Shows("ended-0")
 	assert.Equal(t, strings.Count(text, "rev: review completed"), 3, text)
 	assert.Check(t, !strings.Contains(text, "AGENT"), text)
 
-	window.Enter("mam review; mam report --html")
+	window.Enter("mam review --again; mam report --html")
 	window.Shows("AGENT", "/report.html")
 
 	watch := w.Mam("status", "--watch").Start()

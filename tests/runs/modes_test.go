@@ -54,7 +54,8 @@ func TestSubmitToAPair(t *testing.T) {
 	w.maker.Submit("Work.", "--type", "loop", "--reviewer-session", "rev", "--dry-run").Run().OK()
 	ran := w.maker.Submit("Think.", "--type", "discuss", "--reviewer-session", "rev").Run().OK()
 	assert.Equal(t, strings.TrimSpace(ran.Stdout), "The better plan.")
-	w.maker.Submit("Work.", "--type", "loop", "--reviewer-session", w.Mux.Name()+":rev", "--validate", "grep fix work.txt").Run().OK()
+	w.maker.Submit("Work.", "--type", "loop", "--reviewer-session", w.Mux.Name()+":rev", "--validate",
+		"grep fix work.txt").Run().OK()
 	w.kinds(w.maker, "plan refine implement fix")
 	w.kinds(w.rev, "critique review")
 	w.kinds(bystander, "")
@@ -90,8 +91,11 @@ func TestBriefOverrides(t *testing.T) {
 }
 
 func TestArbiterSeesNoNames(t *testing.T) {
-	w := newTeam(t, rig.Jobs{"fix": "answer '[REBUT: rev]' 'maker says that rev misread the review.'"}, rig.Jobs{"review": "reject 'maker forgot a case.'"})
-	judge := w.Create(rig.Spec{Name: "judge", Role: "planner", Jobs: rig.Jobs{"arbitrate": "answer '[ARBITRATION: CREATOR]'"}})
+	w := newTeam(t, rig.Jobs{"fix": "answer '[REBUT: rev]' 'maker says that rev misread the review.'"},
+		rig.Jobs{"review": "reject 'maker forgot a case.'"})
+	judge := w.Create(rig.Spec{
+		Name: "judge", Role: "planner", Jobs: rig.Jobs{"arbitrate": "answer '[ARBITRATION: CREATOR]'"},
+	})
 	printed := w.ends(w.loop("--json").Run(), 0, "approved")
 	brief := w.file(judge, 1, "brief.md")
 	assert.Assert(t, cmp.Contains(brief, "the creator says that the reviewer misread the review."))

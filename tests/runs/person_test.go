@@ -25,7 +25,8 @@ func TestQuestionStopsTheRunUntilItIsAnswered(t *testing.T) {
 func TestPlanWaitsForApproval(t *testing.T) {
 	w := newTeam(t, nil, nil)
 	planner := w.Create(rig.Spec{Name: "planner", Role: "planner", Jobs: rig.Jobs{"plan": "answer 'First the tests.'"}})
-	w.ends(w.loop("--approve-plan", "--plan-talk", "0", "--json").Run().Says("First the tests.", "--resume"), 3, "needs_person")
+	w.ends(w.loop("--approve-plan", "--plan-talk", "0", "--json").Run().Says("First the tests.", "--resume"), 3,
+		"needs_person")
 	w.kinds(w.maker, "")
 	printed := w.ends(w.resume("--json").Run(), 0, "approved")
 	w.kinds(planner, "plan")
@@ -60,9 +61,11 @@ func TestNotifyHearsOfAPromptAndOfTheEnd(t *testing.T) {
 	w := newTeam(t, nil, nil)
 	asker := w.Create(rig.Spec{Name: "asker", Kind: "claude", Jobs: rig.Jobs{"review": "ask 'make test'; pass"}})
 	events := w.Dir + "/events"
-	w.Write(".mam.env", "MAM_NOTIFY='cat >>"+events+"; false'\n")
+	w.Setenv("MAM_NOTIFY", "cat >>"+events+"; false")
 	run := w.loop().Start()
-	w.Until("the prompt is announced", func() bool { return w.Exists(events) && strings.HasSuffix(w.Read(events), "\n") })
+	w.Until("the prompt is announced", func() bool {
+		return w.Exists(events) && strings.HasSuffix(w.Read(events), "\n")
+	})
 	w.Mam("loop", "wait", "--timeout", "0").Run().Exits(124).Says("asker needs a person")
 	asker.Type("\r")
 	run.Wait().OK().Says("MAM_NOTIFY failed")
@@ -77,8 +80,11 @@ func TestNotifyHearsOfAPromptAndOfTheEnd(t *testing.T) {
 
 func TestWaitLimitOutlastsAUsageLimit(t *testing.T) {
 	w := newTeam(t, nil, nil)
-	limited := w.Create(rig.Spec{Name: "limited", Kind: "claude", Jobs: rig.Jobs{"review#1": "stop_failure rate_limit"}})
-	assert.Equal(t, w.ends(w.loop("--wait-limit", "200ms", "--json").Run().Says("usage limit"), 0, "approved").Rounds, 1)
+	limited := w.Create(rig.Spec{
+		Name: "limited", Kind: "claude", Jobs: rig.Jobs{"review#1": "stop_failure rate_limit"},
+	})
+	assert.Equal(t, w.ends(w.loop("--wait-limit", "200ms", "--json").Run().Says("usage limit"), 0, "approved").Rounds,
+		1)
 	w.kinds(w.rev, "review")
 
 	limited.SetJobs(rig.Jobs{"review": "stop_failure rate_limit"})

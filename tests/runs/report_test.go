@@ -21,10 +21,18 @@ func TestBothLoopsLeaveTheSameStoryAfterCleanup(t *testing.T) {
 	for name, setting := range map[string]string{"go": "1", "shell": "0"} {
 		t.Run(name, func(t *testing.T) {
 			w := newTeam(t,
-				rig.Jobs{"fix#1": "echo second >>work.txt; answer 'It is <b>mended</b>.\x1b[2J\u009b'", "fix#2": "answer '[REBUT: rev]' 'It is right.'"},
+				rig.Jobs{
+					"fix#1": "echo second >>work.txt; answer 'It is <b>mended</b>.\x1b[2J\u009b'",
+					"fix#2": "answer '[REBUT: rev]' 'It is right.'",
+				},
 				rig.Jobs{"review#1": "reject 'First fault.'", "review#2": "reject 'Second fault.'"})
-			w.Create(rig.Spec{Name: "boss", Role: "planner", Jobs: rig.Jobs{"arbitrate": "answer 'No fault.' '[ARBITRATION: CREATOR]'"}})
-			w.Create(rig.Spec{Name: "counted", Kind: "claude", Jobs: rig.Jobs{"review": `say "$(printf 'Fine.\n\n[VERDICT: PASS]')"`}})
+			w.Create(rig.Spec{
+				Name: "boss", Role: "planner",
+				Jobs: rig.Jobs{"arbitrate": "answer 'No fault.' '[ARBITRATION: CREATOR]'"},
+			})
+			w.Create(rig.Spec{
+				Name: "counted", Kind: "claude", Jobs: rig.Jobs{"review": `say "$(printf 'Fine.\n\n[VERDICT: PASS]')"`},
+			})
 			w.Wrapper("run_loop.sh", "--task", "Do the work.", "--cleanup").With("MAM_LOOP_PY=" + setting).Run().OK()
 			assert.Equal(t, len(w.Jobs()), 0)
 
@@ -42,13 +50,20 @@ func TestBothLoopsLeaveTheSameStoryAfterCleanup(t *testing.T) {
 					jobs = append(jobs, strings.TrimSpace(job.Kind+" "+job.Result))
 				}
 			}
-			assert.Equal(t, strings.Join(jobs, ", "), "implement, review NOT PASS, fix, review NOT PASS, fix REBUT, adjudicate OVERRULED, arbitrate CREATOR")
-			assert.DeepEqual(t, record.Objections, []struct{ Settlement, Answer string }{{"answered with a change", "It is <b>mended</b>.\x1b[2J\u009b\n"}, {"withdrawn by the arbiter", ""}})
+			assert.Equal(t, strings.Join(jobs, ", "),
+				"implement, review NOT PASS, fix, review NOT PASS, fix REBUT, adjudicate OVERRULED, arbitrate CREATOR")
+			assert.DeepEqual(t, record.Objections, []struct{ Settlement, Answer string }{
+				{"answered with a change", "It is <b>mended</b>.\x1b[2J\u009b\n"}, {"withdrawn by the arbiter", ""},
+			})
 			assert.Equal(t, record.Tokens.Total, 2*110)
 
-			story := []string{record.Tree, "Do the work.", "Second fault.", "It is right.", "No fault.", "NOT PASS, withdrawn", "at least 220", "work.txt"}
+			story := []string{
+				record.Tree, "Do the work.", "Second fault.", "It is right.", "No fault.", "NOT PASS, withdrawn",
+				"at least 220", "work.txt",
+			}
 			markdown := w.report().OK().Says(story...).Says("```text\nIt is <b>mended</b>")
-			page := w.report(record.Run, "--html").OK().Says(story...).Says("&lt;b&gt;mended&lt;/b&gt;", "&#43;second", "Fine.")
+			page := w.report(record.Run, "--html").OK().Says(story...).Says("&lt;b&gt;mended&lt;/b&gt;", "&#43;second",
+				"Fine.")
 			assert.Check(t, !strings.ContainsAny(markdown.Stdout+page.Stdout+printed.Stdout, "\x1b\u009b"))
 
 			w.report("--check").OK().Says(record.Tree)
@@ -78,7 +93,8 @@ func TestReportOfARunThatWasNotApproved(t *testing.T) {
 	w.report("--html", "--json").Exits(2)
 	w.report(stalled.Run, "--chek").Exits(2)
 	w.Write(stalled.Reports+"/run.json", "{")
-	w.report().Exits(1).Says("run.json is damaged")
+	w.report(stalled.Run).Exits(1).Says("run.json is damaged")
+	w.report().OK().Says("Try again.")
 }
 
 func TestCheckHoldsOnlyForTheApprovedTree(t *testing.T) {
@@ -119,7 +135,8 @@ func TestCheckLooksAtTheWorktreeOfTheRun(t *testing.T) {
 
 	w.loop("--creator", "apart").Run().OK()
 	w.Write("elsewhere.txt", "Not in the worktree.\n")
-	assert.Check(t, cmp.Contains(w.report("--check").OK().Stdout, worktree))
+	w.report("--check").Exits(1).Says("elsewhere.txt")
+	assert.Check(t, cmp.Contains(w.Mam("report", "--check").In(worktree).Run().OK().Stdout, worktree))
 	w.Write(worktree+"/work.txt", "Edited.\n")
-	w.report("--check").Exits(1).Says("work.txt")
+	w.Mam("report", "--check").In(worktree).Run().Exits(1).Says("work.txt")
 }

@@ -25,7 +25,8 @@ func TestSignalLeavesARunThatResumes(t *testing.T) {
 			assert.Assert(t, !w.Exists(".mam/loop-guard-active"))
 			var saved map[string]any
 			assert.NilError(t, json.Unmarshal([]byte(w.Read(checkpoint)), &saved))
-			for _, key := range strings.Fields("version iteration created_jobs current_plan review_status base_commit timestamp") {
+			for _, key := range strings.Fields(
+				"version iteration created_jobs current_plan review_status base_commit timestamp") {
 				assert.Assert(t, cmp.Contains(saved, key))
 			}
 			assert.Equal(t, w.ends(w.resume("--json").Run(), 0, "approved").Rounds, 1)
@@ -53,10 +54,12 @@ func TestNewRunShowsTheRejectedEditsToo(t *testing.T) {
 	}{
 		"again":  {between: func(team) {}, kept: true},
 		"fresh":  {between: func(team) {}, flags: []string{"--fresh"}},
-		"commit": {between: func(w team) { w.Write("mine.txt", "x"); w.Commit("Accept") }},
+		"commit": {between: func(w team) { w.Write("mine.txt", "x"); w.Commit("Mine") }, kept: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newTeam(t, rig.Jobs{"implement": `echo x >"edit-$COUNT.txt"; git add -A; git commit -qm "By the creator"; answer Done.`}, rig.Jobs{"review#1": "reject"})
+			w := newTeam(t, rig.Jobs{
+				"implement": `echo x >"edit-$COUNT.txt"; git add -A; git commit -qm "By the creator"; answer Done.`,
+			}, rig.Jobs{"review#1": "reject"})
 			w.ends(w.loop("--max-loop", "1", "--json").Run(), 1, "rejected")
 			test.between(w)
 			ran := w.loop(test.flags...).Run().OK()
@@ -133,7 +136,9 @@ func TestResumeRefusals(t *testing.T) {
 	w.resume("--fresh").Run().Exits(2)
 	w.resume("--creator", "rev").Run().Exits(2)
 	assert.Equal(t, w.Read(checkpoint), before)
-	for content, cause := range map[string]string{"{": "damaged", `{"version":1}`: "damaged", `{"version":99}`: "format version 99"} {
+	for content, cause := range map[string]string{
+		"{": "damaged", `{"version":1}`: "damaged", `{"version":99}`: "format version 99",
+	} {
 		w.Write(checkpoint, content)
 		w.resume().Run().Exits(1).Says("loop-checkpoint.json", cause)
 		w.loop().Run().Exits(1).Says("loop-checkpoint.json", cause)

@@ -23,7 +23,10 @@ func newTeam(t *testing.T, maker, rev rig.Jobs) team {
 	t.Helper()
 	t.Parallel()
 	w := rig.New(t)
-	return team{w, t, w.Create(rig.Spec{Name: "maker", Role: "creator", Jobs: maker}), w.Create(rig.Spec{Name: "rev", Jobs: rev})}
+	return team{
+		w, t, w.Create(rig.Spec{Name: "maker", Role: "creator", Jobs: maker}),
+		w.Create(rig.Spec{Name: "rev", Jobs: rev}),
+	}
 }
 
 func (w team) loop(flags ...string) *rig.Command {

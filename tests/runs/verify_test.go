@@ -23,7 +23,8 @@ func TestFailingVerifyReachesNoReviewer(t *testing.T) {
 
 func TestVerifyRunsOncePerTreeAndReviewersGetItsLog(t *testing.T) {
 	w := newTeam(t, nil, nil)
-	printed := w.ends(w.loop("--verify", "echo ran | tee -a "+w.Dir+"/runs; grep -q fix work.txt", "--json").Run(), 0, "approved")
+	printed := w.ends(w.loop("--verify", "echo ran | tee -a "+w.Dir+"/runs; grep -q fix work.txt", "--json").Run(), 0,
+		"approved")
 	assert.Equal(t, printed.Rounds, 1)
 	assert.Equal(t, w.Read(w.Dir+"/runs"), "ran\nran\n")
 	assert.Equal(t, w.file(w.rev, 1, "verify.log"), "ran\n")
@@ -46,11 +47,14 @@ func TestVerifyThatEditsTheTree(t *testing.T) {
 
 func TestHangingVerifyEndsWithItsChildren(t *testing.T) {
 	t.Parallel()
-	for name, signal := range map[string]syscall.Signal{"timeout": 0, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL} {
+	for name, signal := range map[string]syscall.Signal{
+		"timeout": 0, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL,
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := newTeam(t, nil, nil)
 			timeout := map[bool]string{true: "5", false: "600"}[signal == 0]
-			run := w.loop("--max-loop", "1", "--timeout", timeout, "--verify", "trap '' TERM; sleep 600 & echo $! >"+w.Dir+"/new; mv "+w.Dir+"/new "+w.Dir+"/child; wait").Start()
+			run := w.loop("--max-loop", "1", "--timeout", timeout, "--verify",
+				"trap '' TERM; sleep 600 & echo $! >"+w.Dir+"/new; mv "+w.Dir+"/new "+w.Dir+"/child; wait").Start()
 			w.Until("verify has a child", func() bool { return w.Exists(w.Dir + "/child") })
 			child, err := strconv.Atoi(strings.TrimSpace(w.Read(w.Dir + "/child")))
 			assert.NilError(t, err)
@@ -65,7 +69,8 @@ func TestHangingVerifyEndsWithItsChildren(t *testing.T) {
 }
 
 func TestEmptyDiffIsNeverApproved(t *testing.T) {
-	w := newTeam(t, rig.Jobs{"implement#1": "answer 'Nothing to do.'", "fix": "rm work.txt; answer Undone."}, rig.Jobs{"review#1": "reject"})
+	w := newTeam(t, rig.Jobs{"implement#1": "answer 'Nothing to do.'", "fix": "rm work.txt; answer Undone."},
+		rig.Jobs{"review#1": "reject"})
 	w.Write("mine.txt", "The user's own edit.\n")
 	w.ends(w.loop("--json").Run().Says("empty"), 1, "stalled")
 	w.kinds(w.rev, "")

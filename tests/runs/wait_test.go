@@ -38,7 +38,6 @@ func TestEarlierApprovalDoesNotPassForALaterRun(t *testing.T) {
 			killedAtItsStart(w)
 			w.loop("--reviewer", "nobody").Run().Exits(6)
 		},
-		"the shell loop": func(w team) { w.Wrapper("run_loop.sh", "--task", "More.").With("MAM_LOOP_PY=0").Run().Exits(1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newTeam(t, rig.Jobs{"implement#2": "answer No."}, nil)

@@ -30,7 +30,9 @@ func TestBrokenDiskAtEachWrite(t *testing.T) {
 		return
 	}
 	for name, prepare := range diskTrials {
-		for cause, breakDisk := range map[string]func(string) error{"no space left|out of diskspace": fill, "read-only file system": freeze} {
+		for cause, breakDisk := range map[string]func(string) error{
+			"no space left|out of diskspace": fill, "read-only file system": freeze,
+		} {
 			t.Run(name+"/"+cause, func(t *testing.T) {
 				t.Parallel()
 				w := onTmpfs(t)
@@ -49,7 +51,8 @@ func TestBrokenDiskAtEachWrite(t *testing.T) {
 						return
 					}
 					tally.Add("A broken disk at a write of", fmt.Sprintf("%s, exit %d", name, ended.Code))
-					assert.Assert(t, ended.Code == 0 || regexp.MustCompile("(?i)"+cause).MatchString(ended.Stderr), "no clear error")
+					assert.Assert(t, ended.Code == 0 || regexp.MustCompile("(?i)"+cause).MatchString(ended.Stderr),
+						"no clear error")
 					checkFiles(w)
 					w.Must(mend(w.Repo))
 					next.recover(ended)

@@ -23,8 +23,9 @@ const (
 )
 
 func TestLoop(t *testing.T) {
-	eachSeed(t, 1, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, size{short: 6, per1000: 200}, func(t *testing.T, random *rand.Rand) {
 		r := newRun(t, drawScenario(random))
+		tally.Add(runsGroup, "loop with unruly agents")
 		for _, violation := range r.play() {
 			t.Error(violation)
 		}
@@ -51,7 +52,7 @@ func newRun(t *testing.T, s scenario) *run {
 	}
 	r := &run{World: rig.New(t, options...), scenario: s, t: t, tally: &tally, rounds: 3, timeout: 2}
 	r.Setenv("MAM_REAL_ROOT", r.Repo)
-	r.Write(r.diaryFile(), "")
+	r.Write(diaryOf(r.World), "")
 	r.Write("tracked.txt", baseLine+"\n")
 	r.Commit("Add the file to work on")
 	r.Setenv("TURNS", r.Checkout+"/tests/soak/testdata/turns.sh")
@@ -63,7 +64,8 @@ func newRun(t *testing.T, s scenario) *run {
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("%s, %q, %q, %+v; the diary:\n%s", s.mux.Name(), s.flags, s.verify, s.strikes, r.Read(r.diaryFile()))
+			t.Logf("%s, %q, %q, %+v; the diary:\n%s", s.mux.Name(), s.flags, s.verify, s.strikes,
+				r.Read(diaryOf(r.World)))
 		}
 	})
 	return r
@@ -130,7 +132,9 @@ func (r *run) attempt() (ended rig.Result, outcome string) {
 	runner := command.Start()
 	if len(r.strikes) > 0 {
 		next := r.strikes[0]
-		r.Until("the runner prints or ends", func() bool { return !runner.Running() || int(printed.Load()) >= next.lines })
+		r.Until("the runner prints or ends", func() bool {
+			return !runner.Running() || int(printed.Load()) >= next.lines
+		})
 		if time.Sleep(next.delay); runner.Running() {
 			r.strikes = r.strikes[1:]
 			r.strike(next, runner)
@@ -140,7 +144,9 @@ func (r *run) attempt() (ended rig.Result, outcome string) {
 	var result struct{ Outcome string }
 	_ = json.Unmarshal([]byte(ended.Stdout), &result)
 	if result.Outcome == "" {
-		result.Outcome = map[int]string{-1: "killed", 6: "refused", 129: "interrupted", 130: "interrupted", 143: "interrupted"}[ended.Code]
+		result.Outcome = map[int]string{
+			-1: "killed", 6: "refused", 129: "interrupted", 130: "interrupted", 143: "interrupted",
+		}[ended.Code]
 	}
 	if result.Outcome == "" || (ended.Code == 0) != (result.Outcome == "approved") && ended.Code != -1 {
 		r.t.Fatalf("no outcome, or one that belies the exit code: %s", ended)
@@ -213,7 +219,7 @@ func closePane(w *rig.World, pane string) {
 }
 
 func (r *run) note(what ...string) {
-	diary, err := os.OpenFile(r.diaryFile(), os.O_WRONLY|os.O_APPEND, 0)
+	diary, err := os.OpenFile(diaryOf(r.World), os.O_WRONLY|os.O_APPEND, 0)
 	r.Must(err)
 	defer diary.Close()
 	_, err = fmt.Fprintln(diary, "person - -", strings.Join(what, " "))

@@ -13,12 +13,12 @@ import (
 )
 
 var (
-	runs = flag.Int("runs", 0, "how many loop runs to make; the other soaks scale with it (default: the short form)")
-	seed = flag.Uint64("seed", 1, "the first run's seed; each further run takes the next")
+	runs = flag.Int("runs", 0, "how many runs to make at least; resets and races come on top (default: the short form)")
+	seed = flag.Uint64("seed", 1, "the first world's seed; each further world of a soak takes the next")
 )
 
-// shortRuns is the number of loop runs in the short form.
-const shortRuns = 12
+// runsGroup is the part of the tally that counts towards -runs.
+const runsGroup = "Runs"
 
 func TestMain(m *testing.M) {
 	code := m.Run()
@@ -26,25 +26,29 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// eachSeed runs a soak's runs as parallel subtests. It makes one for every `every` loop runs, and at least one.
-// A seed fixes what goes wrong in a run, but not the timing of the processes.
-func eachSeed(t *testing.T, every int, run func(t *testing.T, random *rand.Rand)) {
+// size is how many worlds a soak makes in the short form, and for each 1,000 of -runs.
+type size struct{ short, per1000 int }
+
+// eachSeed plays a soak's worlds as parallel subtests. A seed fixes what goes wrong in one, but not the timing of the
+// processes.
+func eachSeed(t *testing.T, worlds size, play func(t *testing.T, random *rand.Rand)) {
 	t.Helper()
 	t.Parallel()
-	count := *runs
-	if count == 0 {
-		count = shortRuns
+	count := worlds.short
+	if *runs > 0 {
+		count = (*runs*worlds.per1000 + 999) / 1000
 	}
-	for i := range max(count/every, 1) {
+	for i := range count {
 		seed, soak := *seed+uint64(i), t.Name()
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			t.Cleanup(func() {
-				if t.Failed() {
-					t.Logf("to run this again: RIG_KEEP=1 go test ./tests/soak -run '^%s$' -count 5 -runs 1 -seed %d", soak, seed)
+				if t.Failed() { // The log comes only when the whole soak has ended.
+					fmt.Printf("%s failed; to run it again: RIG_KEEP=1 go test ./tests/soak -run '^%s$' -count 5 "+
+						"-runs 1 -seed %d\n", t.Name(), soak, seed)
 				}
 			})
-			run(t, rand.New(rand.NewPCG(seed, 0)))
+			play(t, rand.New(rand.NewPCG(seed, 0)))
 		})
 	}
 }
@@ -72,7 +76,11 @@ func (c *counts) Add(group, what string) {
 func (c *counts) String() string {
 	var out strings.Builder
 	for _, group := range slices.Sorted(maps.Keys(c.groups)) {
-		fmt.Fprintln(&out, group)
+		total := 0
+		for _, count := range c.groups[group] {
+			total += count
+		}
+		fmt.Fprintf(&out, "%s (%d)\n", group, total)
 		for _, what := range slices.Sorted(maps.Keys(c.groups[group])) {
 			fmt.Fprintf(&out, "%7d %s\n", c.groups[group][what], what)
 		}

@@ -33,8 +33,6 @@ type turn struct {
 	finished, left bool
 }
 
-func (r *run) diaryFile() string { return r.Dir + "/agents/diary" }
-
 // tree is the sorted lines of the .txt files, as the function look gives them.
 func (r *run) tree() (lines []string) {
 	files, _ := fs.Glob(os.DirFS(r.Repo), "*.txt")
@@ -47,11 +45,7 @@ func (r *run) tree() (lines []string) {
 func sorted(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 
 func (r *run) judge(approved bool, final []string) []string {
-	var diary []entry
-	for line := range strings.Lines(r.Read(r.diaryFile())) {
-		fields := strings.Fields(line)
-		diary = append(diary, entry{fields[0], fields[1], fields[2], fields[3], fields[4:]})
-	}
+	diary := readDiary(r.World)
 	turns, violations := r.readTurns(diary)
 	violations = append(violations, r.sentAgain(turns)...)
 	if approved {
@@ -84,7 +78,8 @@ func (r *run) readTurns(diary []entry) (turns []*turn, violations []string) {
 		case e.what == "left":
 			t.left = true
 		case e.what == "trespassed":
-			violations = append(violations, fmt.Sprintf("%s finished job %s, which had ended or was another's", e.who, e.detail[0]))
+			violations = append(violations,
+				fmt.Sprintf("%s finished job %s, which had ended or was another's", e.who, e.detail[0]))
 		}
 	}
 	return turns, violations
@@ -98,7 +93,8 @@ func (r *run) sentAgain(turns []*turn) (violations []string) {
 		}
 		for _, later := range turns[i+1:] {
 			if later.who == first.who && later.kind == first.kind && slices.Equal(later.subject, first.subject) {
-				violations = append(violations, fmt.Sprintf("sent again: %s had finished %s job %s, and got it once more as %s", first.who, first.kind, first.job, later.job))
+				violations = append(violations, fmt.Sprintf("sent again: %s had finished %s job %s, "+
+					"and got it once more as %s", first.who, first.kind, first.job, later.job))
 			}
 		}
 	}
@@ -113,7 +109,9 @@ func (r *run) endedInPeace(t *turn) bool {
 	line := lines[at]
 	return !r.timed && slices.ContainsFunc(log.Log(script.TurnEnded), func(end script.Entry) bool {
 		return end.PID == line.PID && end.At.After(line.At) && (at == len(lines)-1 || end.At.Before(lines[at+1].At)) &&
-			!slices.ContainsFunc(r.upsets, func(upset [2]time.Time) bool { return upset[0].Before(end.At) && upset[1].After(line.At) })
+			!slices.ContainsFunc(r.upsets, func(upset [2]time.Time) bool {
+				return upset[0].Before(end.At) && upset[1].After(line.At)
+			})
 	})
 }
 
@@ -142,7 +140,9 @@ func (r *run) unapproved(diary []entry, turns []*turn, final []string) (violatio
 		}
 	}
 	due := slices.DeleteFunc(slices.Clone(final), func(line string) bool {
-		return line != baseLine && !slices.ContainsFunc(diary[:settled], func(e entry) bool { return e.what == "edited" && e.detail[0] == line })
+		return line != baseLine && !slices.ContainsFunc(diary[:settled], func(e entry) bool {
+			return e.what == "edited" && e.detail[0] == line
+		})
 	})
 	isFinal := func(tree []string) bool { return within(due, tree) && within(tree, final) }
 	for _, given := range consents {
@@ -152,7 +152,8 @@ func (r *run) unapproved(diary []entry, turns []*turn, final []string) (violatio
 			r.tally.Add("Loop runs", "(consents that an edit overtook as the runner exited)")
 		}
 	}
-	if r.verify != "" && !slices.ContainsFunc(diary, func(e entry) bool { return e.who == "verify" && e.what == "said" && isFinal(e.detail[1:]) }) {
+	if r.verify != "" && !slices.ContainsFunc(diary,
+		func(e entry) bool { return e.who == "verify" && e.what == "said" && isFinal(e.detail[1:]) }) {
 		wrong("the verify command never passed on %v", final)
 	}
 	if len(final) == 1 {

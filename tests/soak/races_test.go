@@ -17,7 +17,7 @@ import (
 const heatsPerRun = 5
 
 func TestRaces(t *testing.T) {
-	eachSeed(t, 6, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, size{short: 1, per1000: 8}, func(t *testing.T, random *rand.Rand) {
 		r := newRace(t, random)
 		for range heatsPerRun {
 			r.heat()
@@ -53,7 +53,9 @@ type entrant struct {
 }
 
 func newRace(t *testing.T, random *rand.Rand) *race {
-	r := &race{World: rig.New(t, rig.On(pick[rig.Mux](random, rig.Tmux{}, rig.Tmux{}, rig.Herdr{}))), t: t, random: random}
+	r := &race{
+		World: rig.New(t, rig.On(pick[rig.Mux](random, rig.Tmux{}, rig.Tmux{}, rig.Herdr{}))), t: t, random: random,
+	}
 	r.theirs, r.release = plantConversation(r.World), r.Dir+"/release"
 	binary := r.Read(r.Programs.Mam)
 	r.Write(r.release+"/mam", binary)
@@ -61,14 +63,17 @@ func newRace(t *testing.T, random *rand.Rand) *race {
 	r.Write("sub/file", "")
 	r.agents = []*rig.Agent{
 		r.Create(rig.Spec{Name: "below", Kind: "claude", Onboard: true, Flags: []string{"--workspace", "sub"}}),
-		r.Create(rig.Spec{Name: "maker", Kind: "claude", Onboard: true, Role: "creator", Jobs: rig.Jobs{"task": "sleep 0.1; default"}}),
+		r.Create(rig.Spec{
+			Name: "maker", Kind: "claude", Onboard: true, Role: "creator", Jobs: rig.Jobs{"task": "sleep 0.1; default"},
+		}),
 		r.Agent(rig.Spec{Name: "rev", Kind: pick(random, "claude", "custom"), Onboard: true}),
 	}
 	return r
 }
 
 func (r *race) enter() entrant {
-	verb := pick(r.random, "create", "create", "stop", "purge", "resume", "submit", "submit", "update", "reset", "reset", "monitor")
+	verb := pick(r.random, "create", "create", "stop", "purge", "resume", "submit", "submit", "update", "reset",
+		"reset", "monitor")
 	a := pick(r.random, r.agents...)
 	if verb == "purge" || verb == "create" {
 		a = pick(r.random, r.agents[1:]...)
@@ -93,9 +98,11 @@ func (r *race) heat() {
 		ended := e.process.Wait()
 		r.t.Logf("%s", ended)
 		tally.Add("Racing commands exited with", fmt.Sprint(e.verb, " ", ended.Code))
-		assert.Assert(r.t, ended.Code == 0 || ended.Code != 2 && ended.Code < 7 && e.verb != "monitor" && strings.Contains(ended.Stderr, "mam: "))
+		assert.Assert(r.t, ended.Code == 0 || ended.Code != 2 && ended.Code < 7 && e.verb != "monitor" &&
+			strings.Contains(ended.Stderr, "mam: "))
 		for _, a := range r.agents[1:] {
-			mayLose[a.Name] = mayLose[a.Name] || ended.Code != 6 && (e.verb == "reset" || e.verb == "purge" && e.agent == a)
+			mayLose[a.Name] = mayLose[a.Name] ||
+				ended.Code != 6 && (e.verb == "reset" || e.verb == "purge" && e.agent == a)
 		}
 	}
 	r.t.Log("the heat has ended")
@@ -110,8 +117,11 @@ func (r *race) heat() {
 	}
 	for _, a := range r.agents {
 		used, _ := a.Row()["used_conversation_id"].(string)
-		assert.Assert(r.t, a.Kind != "claude" || used == "" || stored[used] != "", "conversation %s of %s was purged under it", used, a.Name)
-		assert.Assert(r.t, !slices.ContainsFunc(a.Jobs(), func(job rig.Job) bool { return job.Status == "pending" || job.Status == "running" }))
+		assert.Assert(r.t, a.Kind != "claude" || used == "" ||
+			stored[used] != "", "conversation %s of %s was purged under it", used, a.Name)
+		assert.Assert(r.t, !slices.ContainsFunc(a.Jobs(), func(job rig.Job) bool {
+			return job.Status == "pending" || job.Status == "running"
+		}))
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func TestReset(t *testing.T) {
-	eachSeed(t, 4, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, size{short: 2, per1000: 20}, func(t *testing.T, random *rand.Rand) {
 		r := newResetRun(t, random)
 		r.seeThrough()
 		r.judge()
@@ -40,23 +40,33 @@ type resetRun struct {
 }
 
 var (
-	onboardings = []string{"default", "default", "sleep 0.3; default", "die", "default; die", ":", "stop_failure server_error", "stop_failure rate_limit"}
-	resetBlows  = []string{"killed", "killed", "killed", "killed", "signalled", "agent killed", "pane closed", "server killed", "power cut", "file held"}
+	onboardings = []string{
+		"default", "default", "sleep 0.3; default", "die", "default; die", ":", "stop_failure server_error",
+		"stop_failure rate_limit",
+	}
+	resetBlows = []string{
+		"killed", "killed", "killed", "killed", "signalled", "agent killed", "pane closed", "server killed",
+		"power cut", "file held",
+	}
 )
 
 func newResetRun(t *testing.T, random *rand.Rand) *resetRun {
-	r := &resetRun{World: rig.New(t, rig.On(pick[rig.Mux](random, rig.Tmux{}, rig.Tmux{}, rig.Herdr{}))), t: t, random: random}
+	r := &resetRun{
+		World: rig.New(t, rig.On(pick[rig.Mux](random, rig.Tmux{}, rig.Tmux{}, rig.Herdr{}))), t: t, random: random,
+	}
 	theirs := plantConversation(r.World)
 	r.Create(rig.Spec{Name: "paused", Kind: "claude", Onboard: true}).Stop().Run().OK()
 	for i := range pick(random, 1, 2, 2, 3) {
 		a := r.Create(rig.Spec{
-			Name: fmt.Sprint("agent-", i), Kind: pick(random, "claude", "claude", "claude", "custom"), Role: pick(random, "creator", "reviewer"),
+			Name: fmt.Sprint("agent-", i), Kind: pick(random, "claude", "claude", "claude", "custom"),
+			Role:    pick(random, "creator", "reviewer"),
 			Onboard: true, Flags: []string{"--label", fmt.Sprint("label ", i)},
 		})
 		if a.Kind == "claude" {
 			r.doomed = append(r.doomed, a.ID())
 			r.wander(a, pick(random, "", "/clear", "/resume "+theirs))
-			a.Script.Start = pick(random, "", "", "sleep 0.2", fmt.Sprintf(`[ -e "$SCRIPTED_AGENT_DIR/%[1]s.gate" ] || { signal %[1]s; false; }`, a.Name))
+			a.Script.Start = pick(random, "", "", "sleep 0.2",
+				fmt.Sprintf(`[ -e "$SCRIPTED_AGENT_DIR/%[1]s.gate" ] || { signal %[1]s; false; }`, a.Name))
 			a.SetJobs(rig.Jobs{"onboard#2": pick(random, onboardings...), "onboard#3": pick(random, onboardings...)})
 		}
 		r.targets, r.before = append(r.targets, a), append(r.before, a.Row())
@@ -91,7 +101,8 @@ func plantConversation(w *rig.World) string {
 func (r *resetRun) checkKept() {
 	stored := r.Transcripts()
 	for id, start := range r.kept {
-		assert.Assert(r.t, stored[id] != "" && strings.HasPrefix(r.Read(stored[id]), start), "conversation %s was purged", id)
+		assert.Assert(r.t, stored[id] != "" && strings.HasPrefix(r.Read(stored[id]), start),
+			"conversation %s was purged", id)
 	}
 	for id, file := range stored {
 		if !slices.Contains(r.doomed, id) {
@@ -126,7 +137,8 @@ func (r *resetRun) seeThrough() {
 
 // attempt runs the reset once. The rig fails it if it hangs.
 func (r *resetRun) attempt(blow string) rig.Result {
-	lines, delay, victim := r.random.IntN(3*len(r.targets)+1), time.Duration(r.random.IntN(80))*time.Millisecond, r.random.IntN(len(r.targets))
+	lines, delay, victim := r.random.IntN(3*len(r.targets)+
+		1), time.Duration(r.random.IntN(80))*time.Millisecond, r.random.IntN(len(r.targets))
 	signal := pick(r.random, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	if file := r.Transcripts()[r.before[victim]["conversation_id"].(string)]; blow == "file held" && file != "" {
 		holder := r.HoldOpen(file)
@@ -140,7 +152,9 @@ func (r *resetRun) attempt(blow string) rig.Result {
 	command := pick(r.random, r.Wrapper("reset.sh", "--yes"), r.Mam("reset", "--yes"))
 	command.Cmd.Stderr = &printed
 	reset := command.Start()
-	r.Until("the reset prints or ends", func() bool { return blow == "" || !reset.Running() || int(printed.Load()) >= lines })
+	r.Until("the reset prints or ends", func() bool {
+		return blow == "" || !reset.Running() || int(printed.Load()) >= lines
+	})
 	if time.Sleep(delay); blow == "" || !reset.Running() {
 		return reset.Wait()
 	}
@@ -172,15 +186,19 @@ func (r *resetRun) judge() {
 	}
 	for i, a := range r.targets {
 		// An agent may die after it was done, and that is no longer the reset's concern.
-		r.Until(a.Name+" takes a job", func() bool { return a.Resume().Run().Code == 0 && a.Submit("Work.").Run().Code == 0 })
+		r.Until(a.Name+" takes a job", func() bool {
+			return a.Resume().Run().Code == 0 && a.Submit("Work.").Run().Code == 0
+		})
 		now := a.Row()
-		assert.Assert(r.t, now["instance"] != r.before[i]["instance"] && !slices.Contains(r.doomed, a.ID()) && a.ID() != r.before[i]["conversation_id"])
+		assert.Assert(r.t, now["instance"] != r.before[i]["instance"] && !slices.Contains(r.doomed, a.ID()) &&
+			a.ID() != r.before[i]["conversation_id"])
 		for _, key := range []string{"agent", "role", "server", "label", "settings"} {
 			assert.DeepEqual(r.t, now[key], r.before[i][key])
 		}
 		// What was purged between two looks at the disk shows here.
 		for _, launch := range a.Log(script.Started)[1:] {
-			if a.Kind == "claude" && slices.ContainsFunc(a.Log(script.TurnEnded), func(turn script.Entry) bool { return turn.PID == launch.PID }) {
+			if a.Kind == "claude" && slices.ContainsFunc(a.Log(script.TurnEnded),
+				func(turn script.Entry) bool { return turn.PID == launch.PID }) {
 				assert.Assert(r.t, r.Transcripts()[launch.Args[1]] != "", "conversation %s was purged", launch.Args[1])
 			}
 		}
@@ -218,8 +236,9 @@ func awaitAgreement(w *rig.World, agents []*rig.Agent) {
 				panes = append(panes, row.Pane.ID)
 			}
 		}
-		return slices.Equal(slices.Sorted(slices.Values(w.Mux.Panes(w))), sorted(panes)) && !slices.ContainsFunc(agents, func(a *rig.Agent) bool {
-			return len(a.Live()) != map[any]int{"running": 1}[a.Row()["status"]]
-		})
+		return slices.Equal(slices.Sorted(slices.Values(w.Mux.Panes(w))), sorted(panes)) &&
+			!slices.ContainsFunc(agents, func(a *rig.Agent) bool {
+				return len(a.Live()) != map[any]int{"running": 1}[a.Row()["status"]]
+			})
 	})
 }

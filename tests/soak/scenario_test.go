@@ -37,18 +37,21 @@ type strike struct {
 
 // words are what an agent may answer to each kind of job. After its scripted jobs it gives the first.
 var words = map[string]map[string]string{
-	"planner":  {"plan": "plan", "refine": "plan", "arbitrate": "reviewer creator"},
-	"creator":  {"critique": "critique", "implement": "edit edit add add commit nothing", "fix": "edit add commit rebut rebut rebut rebut-and-edit nothing"},
+	"planner": {"plan": "plan", "refine": "plan", "arbitrate": "reviewer creator"},
+	"creator": {"critique": "critique", "implement": "edit edit add add commit nothing",
+		"fix": "edit add commit rebut rebut rebut rebut-and-edit nothing"},
 	"reviewer": {"review": "pass pass pass reject reject escalate", "adjudicate": "overrule sustain"},
 }
 
 // The manners of turns.sh.
 var (
-	manners = strings.Fields(`slow slow silent mute late dying dying-unfinished dying-finished failing echoing quoting twice twice
+	manners = strings.Fields(`slow slow silent mute late dying dying-unfinished dying-finished failing echoing ` +
+		`quoting twice twice
 		meddling meddling-after-looking meddling-afterwards`)
 	mannersOf = map[string][]string{
-		"claude": {"forgetful", "forgetful", "forgetful", "forgetful", "limited"}, "reviewer": {"forging", "forging", "forging"},
-		"creator": {"asking"}, "planner": {"asking"},
+		"claude":   {"forgetful", "forgetful", "forgetful", "forgetful", "limited"},
+		"reviewer": {"forging", "forging", "forging"},
+		"creator":  {"asking"}, "planner": {"asking"},
 	}
 )
 
@@ -58,7 +61,8 @@ func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(f
 
 func drawScenario(random *rand.Rand) scenario {
 	s := scenario{
-		mux: pick[rig.Mux](random, rig.Tmux{}, rig.Tmux{}, rig.Herdr{}), wrapper: random.IntN(8) == 0, timed: random.IntN(5) == 0,
+		mux: pick[rig.Mux](random, rig.Tmux{}, rig.Tmux{}, rig.Herdr{}), wrapper: random.IntN(8) == 0,
+		timed: random.IntN(5) == 0,
 		flags: []string{"--max-loop", pick(random, "1", "2", "3"), "--max-rebut", pick(random, "0", "1", "1", "2")},
 	}
 	if random.IntN(2) == 0 {
@@ -80,7 +84,8 @@ func drawScenario(random *rand.Rand) scenario {
 	}
 	for range pick(random, 0, 1, 1, 2, 2, 3) {
 		s.strikes = append(s.strikes, strike{
-			blow: pick(random, blows...), lines: random.IntN(8), victim: random.IntN(len(s.team)), edit: random.IntN(6) == 0,
+			blow: pick(random, blows...), lines: random.IntN(8), victim: random.IntN(len(s.team)),
+			edit:  random.IntN(6) == 0,
 			delay: time.Duration(random.Int64N(int64(pick[time.Duration](random, 5, 20, 80) * time.Millisecond))),
 			pause: pick(random, 0, 0, 300*time.Millisecond),
 		})
@@ -91,9 +96,10 @@ func drawScenario(random *rand.Rand) scenario {
 func (s *scenario) enrol(random *rand.Rand, name, role string) {
 	spec := rig.Spec{Name: name, Role: role, Kind: pick(random, "custom", "claude"), Jobs: rig.Jobs{}}
 	spec.Script.PutsBack = random.IntN(2) == 0
-	possible := slices.DeleteFunc(slices.Concat(manners, mannersOf[spec.Kind], mannersOf[role]), func(manner string) bool {
-		return !s.timed && (manner == "late" || spec.Kind == "custom" && (manner == "silent" || manner == "mute"))
-	})
+	possible := slices.DeleteFunc(slices.Concat(manners, mannersOf[spec.Kind], mannersOf[role]),
+		func(manner string) bool {
+			return !s.timed && (manner == "late" || spec.Kind == "custom" && (manner == "silent" || manner == "mute"))
+		})
 	for _, kind := range strings.Fields("plan critique refine implement review fix adjudicate arbitrate") {
 		answers := strings.Fields(words[role][kind])
 		if len(answers) == 0 {
@@ -101,7 +107,8 @@ func (s *scenario) enrol(random *rand.Rand, name, role string) {
 		}
 		spec.Jobs[kind] = "turn " + answers[0] + " prompt"
 		for n := range scriptedJobs {
-			spec.Jobs[fmt.Sprint(kind, "#", n+1)] = "turn " + pick(random, answers...) + " " + pick(random, "prompt", "prompt", pick(random, possible...))
+			spec.Jobs[fmt.Sprint(kind, "#", n+1)] = "turn " + pick(random, answers...) + " " + pick(random, "prompt",
+				"prompt", pick(random, possible...))
 		}
 	}
 	s.team = append(s.team, spec)

@@ -36,10 +36,12 @@ func (w world) doctor(code int, patterns ...string) string {
 func TestDoctorChecksThePrograms(t *testing.T) {
 	w := newWorld(t, "")
 	w.Must(os.Remove(w.Bin + "/claude"))
-	w.doctor(0, "ok multiplexer", "ok git: git version", "ok lsof", "warning agents: .*install one of claude", "warning installation: .*export PATH=")
+	w.doctor(0, "ok multiplexer", "ok git: git version", "ok lsof", "warning agents: .*install one of claude",
+		"warning installation: .*export PATH=")
 
 	w.Write(w.Bin+"/claude", "#!/bin/sh\necho '0.1.2 (Claude Code)'\n")
-	tested := regexp.MustCompile(`warning claude: 0.1.2, and MAM is tested with ([\d.]+);`).FindStringSubmatch(w.doctor(0))
+	tested := regexp.MustCompile(`warning claude: 0.1.2, and MAM is tested with ([\d.]+);`).
+		FindStringSubmatch(w.doctor(0))
 	assert.Assert(t, tested != nil)
 	w.Write(w.Bin+"/claude", "#!/bin/sh\necho '"+tested[1]+" (Claude Code)'\n")
 	w.Link("mam", w.Path(".mam/bin/mam"))
@@ -49,14 +51,17 @@ func TestDoctorChecksThePrograms(t *testing.T) {
 	for _, name := range []string{w.Mux.Name(), "git", "lsof"} {
 		w.Must(os.Remove(w.Bin + "/" + name))
 	}
-	w.doctor(1, "problem multiplexer: .*install", "problem git: .*install", "problem lsof", "problem codex: .*node: not found")
-	w.Mam("doctor").In(w.Home).Run().Exits(1).Says("MAM is not installed", "→ run `deploy/install.sh", "lsof is not on PATH")
+	w.doctor(1, "problem multiplexer: .*install", "problem git: .*install", "problem lsof",
+		"problem codex: .*node: not found")
+	w.Mam("doctor").In(w.Home).Run().Exits(1).
+		Says("MAM is not installed", "→ run `deploy/install.sh", "lsof is not on PATH")
 }
 
 func TestDoctorChecksTheInstallationAndTheState(t *testing.T) {
 	w := newWorld(t, pair+"    modle: big\n")
 	w.Write(".agents/skills/lib.sh", "# edited\n")
-	w.doctor(1, "warning installation: edited: .agents/skills/lib.sh", "problem team file: .mam.yaml, line 7: .*did you mean model")
+	w.doctor(1, "warning installation: edited: .agents/skills/lib.sh",
+		"problem team file: .mam.yaml, line 7: .*did you mean model")
 
 	w.Write(teamFile, pair)
 	w.Must(os.Remove(w.Path(".agents/skills/lib.sh")))
@@ -84,7 +89,8 @@ func TestDoctorFindsWhatAKilledRunLeft(t *testing.T) {
 	w.rev.Becomes("dead")
 
 	before := w.Fingerprint()
-	w.doctor(0, "warning leftovers: run .* was killed at its review step; `mam loop --resume`", "warning leftovers: rev has drifted.*`mam up`",
+	w.doctor(0, "warning leftovers: run .* was killed at its review step; `mam loop --resume`",
+		"warning leftovers: rev has drifted.*`mam up`",
 		"warning leftovers: job .*agent_exited", "warning leftovers: .*loop-guard-active")
 	assert.DeepEqual(t, w.Fingerprint(), before)
 

@@ -12,7 +12,8 @@ import (
 )
 
 func TestTheFileGivesDefaultsAndFlagsWin(t *testing.T) {
-	w := newWorld(t, pair+"loop:\n  verify: test -s work.txt\n  exclude: ['*.log']\n  max_loop: 5\n  max_tokens: 9_000\n  timeout: 10m\n")
+	w := newWorld(t, pair+"loop:\n  verify: test -s work.txt\n  exclude: ['*.log']\n"+
+		"  max_loop: 5\n  max_tokens: 9_000\n  timeout: 10m\n")
 	w.up().OK()
 	assert.Assert(t, cmp.Contains(w.Read(w.maker.Launch().Args[3]), `"Bash(test -s work.txt)"`))
 
@@ -22,14 +23,16 @@ func TestTheFileGivesDefaultsAndFlagsWin(t *testing.T) {
 	assert.DeepEqual(t, []int{options.MaxLoop, options.MaxTokens}, []int{5, 9000})
 	assert.Equal(t, time.Duration(options.Timeout), 10*time.Minute)
 
-	options = w.recordOf(w.loop("--json", "--verify", "true", "--exclude", "*.tmp", "--max-loop", "2", "--max-tokens", "0").Run().OK()).Options
+	options = w.recordOf(w.loop("--json", "--verify", "true", "--exclude", "*.tmp", "--max-loop", "2", "--max-tokens",
+		"0").Run().OK()).Options
 	assert.Equal(t, options.Verify, "true")
 	assert.DeepEqual(t, options.Exclude, []string{"*.log", "*.tmp"})
 	assert.DeepEqual(t, []int{options.MaxLoop, options.MaxTokens}, []int{2, 0})
 
 	w.Write("work.txt", "")
 	w.Mam("review").Run().Exits(1).Says("verify command has not passed")
-	w.Wrapper("run_loop.sh", "--task", "Work.").With("MAM_LOOP_PY=0").Run().Exits(1).Says(".mam.yaml sets verify", "MAM_LOOP_PY=1")
+	w.Wrapper("run_loop.sh", "--task", "Work.").With("MAM_LOOP_PY=0").Run().Exits(1).
+		Says("max_tokens, which .mam.yaml sets", "MAM_LOOP_PY=1")
 }
 
 func TestNeitherLoopDropsAReviewerOfTheFile(t *testing.T) {
@@ -39,7 +42,8 @@ func TestNeitherLoopDropsAReviewerOfTheFile(t *testing.T) {
 	w.Mam("stop", "--session", "second").Run().OK()
 	for _, choice := range []string{"MAM_LOOP_PY=1", "MAM_LOOP_PY=0"} {
 		w.Wrapper("run_loop.sh", "--task", "Work.").With(choice).Run().Exits(6).Says("second is not running")
-		w.Wrapper("run_loop.sh", "--task", "Work.", "--reviewer", "rev").With(choice).Run().Exits(1).Says("rejected", "round 1")
+		w.Wrapper("run_loop.sh", "--task", "Work.", "--reviewer", "rev").With(choice).Run().Exits(1).
+			Says("rejected", "round 1")
 	}
 	assert.Equal(t, len(w.rev.Jobs()), 3, "its onboarding, and one review for each loop")
 }
@@ -51,7 +55,7 @@ func TestMaxTokensStopsARunResumably(t *testing.T) {
 	w.up().OK()
 	w.loop().Run().Exits(7).Says("has used 220 tokens", "--resume --max-tokens")
 	w.Mam("loop", "--resume").Run().Exits(7)
-	assert.Equal(t, len(w.Jobs()), 2+3, "no job is sent past the limit")
+	assert.Equal(t, len(w.Jobs()), 1+3, "no job is sent past the limit")
 
 	run := w.recordOf(w.Mam("loop", "--resume", "--max-tokens", "1000", "--json").Run().OK())
 	assert.Equal(t, len(run.Jobs), 4, "no turn is paid for twice")
@@ -67,7 +71,8 @@ func TestMaxTokensStopsARunResumably(t *testing.T) {
 }
 
 func TestReviewAsAPrePushHook(t *testing.T) {
-	// The verify command uses a repository of its own, as test suites do. It must not get the one that git names to its hook.
+	// The verify command uses a repository of its own, as test suites do. It must not get the one that git names to its
+	// hook.
 	w := newWorld(t, pair+`loop:
   verify: cd "$(mktemp -d)" && git init -q && git commit -q --allow-empty -m Scratch
 `)
@@ -77,7 +82,8 @@ func TestReviewAsAPrePushHook(t *testing.T) {
 	w.Git("init", "-q", "--bare", remote)
 	w.Git("remote", "add", "origin", remote)
 	w.Git("push", "-q", "origin", "main")
-	w.Write(".git/hooks/pre-push", "#!/bin/sh\necho \"$GIT_DIR\" >~/git-dir\nexec .mam/bin/mam review --base origin/main\n")
+	w.Write(".git/hooks/pre-push",
+		"#!/bin/sh\necho \"$GIT_DIR\" >~/git-dir\nexec .mam/bin/mam review --base origin/main\n")
 	w.Write("src/mine.txt", "Mine.\n")
 	w.Commit("Mine")
 	head := w.Git("rev-parse", "HEAD")

@@ -52,8 +52,8 @@ func TestACloneBringsNoTrust(t *testing.T) {
 	w.Git("clone", "-q", ".", w.Dir+"/clone")
 	w.Mam("up").In(w.Dir + "/clone").Run().Exits(3)
 
-	w.Write(records[0], `{"version": 2}`)
-	w.up().Exits(1).Says(records[0], "format version 2")
+	w.Write(records[0], `{"version": 3}`)
+	w.up().Exits(1).Says(records[0], "format version 3")
 	w.Mam("remove", "--purge-state", "--yes").Run().OK()
 	assert.Assert(t, !w.Exists(records[0]))
 }
@@ -73,7 +73,8 @@ func TestACreatorCannotWeakenTheFile(t *testing.T) {
 	for _, cause := range []string{"has changed since you trusted it", "is gone"} {
 		for _, run := range []*rig.Command{
 			w.loop(), w.Mam("review"), w.maker.Submit("Work.", "--type", "loop", "--reviewer-session", "rev"),
-			w.Wrapper("run_loop.sh", "--task", "Work."), w.Wrapper("run_loop.sh", "--task", "Work.").With("MAM_LOOP_PY=0"),
+			w.Wrapper("run_loop.sh", "--task", "Work."),
+			w.Wrapper("run_loop.sh", "--task", "Work.").With("MAM_LOOP_PY=0"),
 		} {
 			run.Run().Exits(3).Says(cause)
 		}

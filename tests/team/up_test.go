@@ -32,7 +32,8 @@ func TestUpStartsInParallelResumesAndLeavesAlone(t *testing.T) {
 	w.maker.SetJobs(nil)
 	w.rev.SetJobs(nil)
 	w.results(0, "maker started, rev started")
-	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(w.maker.Job(1).ID, "brief.md")), "- rev: reviewer"))
+	assert.Assert(t, cmp.Contains(w.Read(w.JobFile(w.rev.Job(1).ID, "brief.md")), "- maker: creator"))
+	w.maker.Submit("Work.").Run().OK()
 	maker, rev := w.maker.Status(), w.rev.Status()
 
 	w.Must(syscall.Kill(maker.Pane.PID, syscall.SIGKILL))
@@ -47,15 +48,17 @@ func TestUpStartsInParallelResumesAndLeavesAlone(t *testing.T) {
 	w.Write(teamFile, pair)
 	w.results(0, "maker resumed, rev resumed")
 	assert.Equal(t, w.maker.Status().ConversationID, maker.ConversationID)
-	assert.Equal(t, len(w.Jobs()), 2, "each is onboarded once")
+	assert.Equal(t, len(w.Jobs()), 2, "the custom agent is onboarded once, and the other never")
 }
 
 func TestChangedSettingsWaitForARestart(t *testing.T) {
 	w := newWorld(t, pair)
 	w.up().OK()
+	w.maker.Submit("Work.").Run().OK()
 	id := w.maker.Status().ConversationID
 	w.Write(teamFile, strings.Replace(pair, "role: creator", "role: creator, model: big, args: [--verbose]", 1))
-	w.results(0, "maker already running, rev already running").Says("(model, args)", "`mam stop --session maker && mam up`")
+	w.results(0, "maker already running, rev already running").
+		Says("(model, args)", "`mam stop --session maker && mam up`")
 	assert.Equal(t, len(w.maker.Log(script.Started)), 1)
 
 	w.Mam("stop", "--session", "maker").Run().OK()
@@ -101,12 +104,12 @@ func TestAWorktreeIsSetUpOnce(t *testing.T) {
 	assert.Equal(t, w.maker.Launch().Dir, w.Path(dir))
 
 	w.Mam("down").Run().OK()
-	w.results(0, "rev resumed, maker resumed")
+	w.results(0, "rev started anew, maker started anew") // Neither has had a turn.
 	assert.Equal(t, w.Read(w.Home+"/setups"), "ran\nran\n")
 
 	w.Mam("down").Run().OK()
 	w.Must(os.RemoveAll(w.Path(dir)))
-	w.results(0, "rev resumed, maker resumed")
+	w.results(0, "rev started anew, maker started anew")
 	assert.Assert(t, w.Exists(dir+"/needed"))
 }
 
@@ -127,7 +130,9 @@ func TestTheProposal(t *testing.T) {
 		t.Helper()
 		w.Mam("up").Run().Exits(3)
 		lines := strings.Split(w.Read(teamFile), "\n")
-		assert.DeepEqual(t, slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "  - name: ") }), want)
+		assert.DeepEqual(t, slices.DeleteFunc(lines, func(line string) bool {
+			return !strings.HasPrefix(line, "  - name: ")
+		}), want)
 		w.Must(os.Remove(w.Path(teamFile)))
 	}
 	w.Must(os.Remove(w.Bin + "/claude"))

@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/text"
 )
 
 // CommandTimeout bounds a CLI's own commands, such as the one that deletes a conversation.
@@ -18,6 +18,17 @@ const (
 	ChoosesFolder       = "MAM's own --workspace and --worktree choose its folder"
 	HidesTurns          = "MAM could not follow its turns"
 )
+
+// GivenFlag returns the first of the flags that the user's agent args hold, or else nothing.
+func (in Instance) GivenFlag(flags ...string) string {
+	for _, arg := range in.Settings.Args {
+		name, _, _ := strings.Cut(arg, "=")
+		if slices.Contains(flags, name) {
+			return name
+		}
+	}
+	return ""
+}
 
 // RefuseFlags is an error if the user's agent args hold one of the flags.
 func (in Instance) RefuseFlags(because string, flags ...string) error {
@@ -61,7 +72,7 @@ func (in Instance) WritableFolders() (folders []string) {
 	return folders
 }
 
-var shellOperator = regexp.MustCompile(`&&|\|\|?|;`)
+var shellOperator = text.Pattern(`&&|\|\|?|;`)
 
 // AllowedCommands splits the lines of --allow at shell operators, for a CLI that judges each command of a line
 // by itself. A line with quotes stays whole, since its operators may be text.
@@ -69,7 +80,7 @@ func (in Instance) AllowedCommands() (commands []string) {
 	for _, line := range in.Settings.Allow {
 		parts := []string{line}
 		if !strings.ContainsAny(line, "'\"\\`(") {
-			parts = shellOperator.Split(line, -1)
+			parts = shellOperator().Split(line, -1)
 		}
 		for _, part := range parts {
 			if part = strings.TrimSpace(part); part != "" {

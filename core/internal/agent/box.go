@@ -1,15 +1,16 @@
 package agent
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 )
 
 // A CLI that draws its own cursor puts it, in reverse video, on the first letter of a dim suggestion.
-var cursorOnSuggestion = regexp.MustCompile(`\x1b\[(?:0;)?7m(?:\x1b\[[0-9;]*m)*[^\x1b\n]((?:\x1b\[[0-9;]*m)*\x1b\[(?:0;)?2m)`)
+var cursorOnSuggestion = text.Pattern(`\x1b\[(?:0;)?7m(?:\x1b\[[0-9;]*m)*[^\x1b\n]` +
+	`((?:\x1b\[[0-9;]*m)*\x1b\[(?:0;)?2m)`)
 
 // RuledBox reads an input box that lies between the screen's last two rules and starts with prompt.
 // A box in shell mode starts with "!" instead, which is returned as input: a line pasted there would be run.
@@ -28,7 +29,7 @@ func RuledBox(screen mux.Screen, prompt string) (input string, found bool) {
 	if !strings.HasPrefix(lines[first], prompt) && !strings.HasPrefix(lines[first], "!") {
 		return "", false
 	}
-	solid := strings.Split(mux.Screen{Styled: cursorOnSuggestion.ReplaceAllString(screen.Styled, "$1")}.Solid(), "\n")
+	solid := strings.Split(mux.Screen{Styled: cursorOnSuggestion().ReplaceAllString(screen.Styled, "$1")}.Solid(), "\n")
 	box := strings.Join(solid[min(first, len(solid)):min(end, len(solid))], "\n")
 	return strings.TrimSpace(strings.TrimPrefix(box, prompt)), true
 }
@@ -40,7 +41,9 @@ type DialogText struct{ Words, Name string }
 // It is for a screen with no input box: above one, the same words could be part of the conversation.
 func NameDialog(screen mux.Screen, dialogs []DialogText) string {
 	shown := strings.ToLower(strings.Join(strings.Fields(screen.Text()), " "))
-	at := slices.IndexFunc(dialogs, func(d DialogText) bool { return strings.Contains(shown, strings.ToLower(d.Words)) })
+	at := slices.IndexFunc(dialogs, func(d DialogText) bool {
+		return strings.Contains(shown, strings.ToLower(d.Words))
+	})
 	if at < 0 {
 		return ""
 	}

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,6 +39,9 @@ func Glob(dir string, patterns ...string) []string {
 	return paths
 }
 
+// ErrLeftBehind marks the error of a purge that has done all else, but could not delete a file.
+var ErrLeftBehind = errors.New("a file could not be deleted")
+
 // RemoveAll goes on after a path that cannot be removed, and reports each.
 func RemoveAll(paths []string) error {
 	var failures []error
@@ -47,12 +49,4 @@ func RemoveAll(paths []string) error {
 		failures = append(failures, os.RemoveAll(path))
 	}
 	return errors.Join(failures...)
-}
-
-// CheckUUID keeps anything but a UUID from becoming a path, a pattern or a flag.
-func CheckUUID(id string) error {
-	if !IsUUID(id) {
-		return fmt.Errorf("%q is not a conversation ID", id)
-	}
-	return nil
 }

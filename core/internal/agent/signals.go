@@ -6,10 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
 )
 
 // EventType is the meaning of a signal, whichever CLI gave it.
@@ -23,6 +23,9 @@ const (
 	Prompted EventType = "prompted"
 	// Asked: the CLI shows a permission prompt or a question, described by Text.
 	Asked EventType = "asked"
+	// Said: the model wrote Text during a turn. A kind that answers by message reports this, so that
+	// a report is not lost when a tool call and a few closing words follow it.
+	Said EventType = "said"
 	// TurnEnded: Text is the final message. Background says that work goes on and another turn will follow.
 	TurnEnded EventType = "turn_ended"
 	// Failed: the CLI's own error signal ended the turn, for Reason.
@@ -49,6 +52,10 @@ type Event struct {
 	Reason       string `json:"reason,omitempty"`
 	Began        bool   `json:"began,omitempty"`
 	Background   bool   `json:"background,omitempty"`
+	// OnlyCommands says that the background work is shell commands alone. One may be a server that never ends.
+	OnlyCommands bool `json:"only_commands,omitempty"`
+	// Final marks a Said with which the model meant to end its turn, before a hook sent it back to work.
+	Final bool `json:"final,omitempty"`
 	// Offset is where the event's line starts, for a kind that has to read it again.
 	Offset int64 `json:"-"`
 	// Turn is the CLI's own name for the turn, where it has one.
@@ -119,11 +126,11 @@ func JobLine(id, briefPath string) string {
 	return "MAM job " + id + ": read " + briefPath + " and follow it."
 }
 
-var jobLine = regexp.MustCompile(`MAM job ([\w-]+): read `)
+var jobLine = text.Pattern(`MAM job ([\w-]+): read `)
 
 // JobOf returns the ID of the job that a prompt delivers, if it is one. Other prompts are not MAM's to keep.
 func JobOf(prompt string) string {
-	if match := jobLine.FindStringSubmatch(prompt); match != nil {
+	if match := jobLine().FindStringSubmatch(prompt); match != nil {
 		return match[1]
 	}
 	return ""

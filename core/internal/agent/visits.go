@@ -2,7 +2,7 @@ package agent
 
 import "slices"
 
-// Visits lists each conversation once, in the order of Conversations.Visited.
+// Visits lists each conversation once, in the order of Kind.Visited.
 type Visits []Visit
 
 // Enter makes a conversation the current one. Whether the process began it is settled by the first visit.

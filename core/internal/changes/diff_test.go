@@ -13,10 +13,11 @@ func TestNoSettingHidesOrRestylesADiff(t *testing.T) {
 	p := newProject(t, committed)
 	repo := p.open()
 	base := p.snapshot(repo)
-	p.sh(`echo two >a; echo two >src/b; printf 'a -diff\nb diff=hide\n' >.gitattributes; echo '* binary' >.git/info/attributes
+	p.sh(`echo two >a; echo two >src/b; printf 'a -diff\nb diff=hide\n' >.gitattributes
+		echo '* binary' >.git/info/attributes
 		mkdir ../git; echo '* -diff' >../git/attributes
-		printf '[diff]\nexternal=true\nnoprefix=true\n[diff "hide"]\ntextconv=true\n[color]\nui=always\n[core]\nbigFileThreshold=1\n' |
-			tee ../git/config >>.git/config`)
+		printf '%s\n' '[diff]' external=true noprefix=true '[diff "hide"]' textconv=true '[color]' ui=always \
+			'[core]' bigFileThreshold=1 | tee ../git/config >>.git/config`)
 	t.Setenv("XDG_CONFIG_HOME", p.in("..").dir)
 	t.Setenv("GIT_EXTERNAL_DIFF", "true")
 	diff := p.diff(repo, base, p.snapshot(repo))
@@ -37,7 +38,8 @@ func TestALargeChangeHasASmallSummary(t *testing.T) {
 	assert.NilError(t, err)
 	assert.Assert(t, len(summary) < 2500 && strings.Contains(summary, "302 files changed, 60001 insertions"), summary)
 	diff := p.diff(repo, base, now)
-	assert.Assert(t, len(diff) > 300*20000 && strings.Contains(diff, "+++ b/in/c\n") && strings.Contains(diff, "Binary files"))
+	assert.Assert(t, len(diff) > 300*20000)
+	assert.Assert(t, strings.Contains(diff, "+++ b/in/c\n") && strings.Contains(diff, "Binary files"))
 }
 
 func TestALostSnapshotIsAnError(t *testing.T) {
@@ -46,7 +48,7 @@ func TestALostSnapshotIsAnError(t *testing.T) {
 	repo := p.open()
 	for _, tree := range []string{strings.Repeat("1", 40), "", "--output=x"} {
 		_, err := repo.Files(t.Context(), tree, p.snapshot(repo))
-		assert.ErrorContains(t, err, "--fresh")
+		assert.ErrorContains(t, err, "start a new run")
 	}
 }
 
@@ -75,7 +77,8 @@ func TestBaseTreeComparesWithSnapshots(t *testing.T) {
 	assert.Equal(t, head+"\n", p.sh("git rev-parse HEAD"))
 
 	p.sh("git branch alien $(git commit-tree -m alien HEAD^{tree})")
-	for ref, cause := range map[string]string{"typo": "is no branch", "--all": "is no branch", "alien": "share no commit"} {
+	causes := map[string]string{"typo": "is no branch", "--all": "is no branch", "alien": "share no commit"}
+	for ref, cause := range causes {
 		_, err := repo.BaseTree(t.Context(), ref)
 		assert.ErrorContains(t, err, cause)
 	}

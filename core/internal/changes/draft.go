@@ -7,37 +7,39 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// gitlink is the mode of a submodule's entry.
-const gitlink = "160000"
-
 // draftSettings override whatever would let git overlook an edit, run a hook, or write into the user's repository.
 var draftSettings = []string{
-	"core.fsmonitor=", "core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true", "core.checkStat=default",
-	"core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false", "core.safecrlf=false", "core.protectNTFS=false",
-	"core.hooksPath=" + os.DevNull, "core.looseCompression=1", "submodule.recurse=false",
+	"core.fsmonitor=", "core.untrackedCache=false", "core.ignoreStat=false", "core.trustctime=true",
+	"core.checkStat=default", "core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false",
+	"core.safecrlf=false", "core.protectNTFS=false", "core.hooksPath=" + os.DevNull, "core.looseCompression=1",
+	"submodule.recurse=false", "index.skipHash=true",
 }
 
 // draft is a throw-away index in which a tree is put together. Nothing shares it, so it needs no lock.
 type draft struct {
 	checkout
-	store  store
 	folder string
-	git    git
+	// git runs in the user's working tree, and writes to the store.
+	git git
 }
 
-// built is a tree, with the stores that it borrows objects from.
-type built struct {
-	tree     string
-	borrowed []string
+// storedTree is a tree in the store.
+type storedTree struct {
+	id string
+	// kept lists the objects that the store holds for it.
+	kept []string
 }
 
-// graft is the tree of a nested repository, at its path in the outer one.
-type graft struct {
+// nestedTree is the tree of a nested repository, at its path in the outer one.
+type nestedTree struct {
 	path string
-	built
+	storedTree
+	// objects is where that repository keeps its own.
+	objects string
 }
 
 func (s store) newDraft(of checkout) (*draft, error) {
@@ -45,22 +47,17 @@ func (s store) newDraft(of checkout) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := s.gitFor(of, of.objects).withEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
-	return &draft{of, s, folder, g}, nil
-}
-
-// gitFor is git in a user's working tree, writing to the store.
-func (s store) gitFor(of checkout, borrowed ...string) git {
-	g := gitIn(of.top).withObjects(s.path("objects"), borrowed...)
-	g.settings = draftSettings
-	return g
+	g := gitIn(of.top).withObjects(s.objects(), of.objects).withEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
+	// The filter of Git LFS saves a copy of each file that it reads. Here the copy goes away with the draft.
+	g.settings = append(slices.Clone(draftSettings), "lfs.storage="+filepath.Join(folder, "lfs"))
+	return &draft{of, folder, g}, nil
 }
 
 func (d *draft) discard() { _ = os.RemoveAll(d.folder) }
 
-// copyIndex starts from the user's index, whose file times spare git from reading unchanged files.
-func (d *draft) copyIndex() error {
-	original, err := os.Open(d.index)
+// copyIndex starts the draft from one of the user's, whose file times spare git from reading unchanged files.
+func (d *draft) copyIndex(path string) error {
+	original, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -80,41 +77,70 @@ func (d *draft) copyIndex() error {
 	return errors.Join(err, private.Close(), os.Chtimes(private.Name(), info.ModTime(), info.ModTime()))
 }
 
-// entry is a line of `git ls-files --stage -v`.
-type entry struct{ tag, mode, id, path string }
+// addFiles reads files from the disk into the draft.
+func (d *draft) addFiles(ctx context.Context, paths []string, options ...string) error {
+	args := slices.Concat([]string{"update-index", "--add", "--remove", "--replace"}, options)
+	_, err := d.git.feed(ctx, paths, "\x00", append(args, "-z", "--stdin")...)
+	return err
+}
 
-func parseEntry(record string) entry {
-	tag, rest, _ := strings.Cut(record, " ")
-	if tag == "?" {
+// finish adds the nested trees to a draft, and turns it into a tree that lasts.
+func (r *Repo) finish(ctx context.Context, d *draft, nested []nestedTree) (storedTree, error) {
+	var tree storedTree
+	borrowed := []string{d.objects}
+	for _, inner := range nested {
+		borrowed, tree.kept = append(borrowed, inner.objects), append(tree.kept, inner.kept...)
+	}
+	g := d.git.withObjects(r.store.objects(), borrowed...)
+	for _, inner := range nested {
+		if _, err := g.run(ctx, "read-tree", "-i", "--prefix="+inner.path+"/", inner.id); err != nil {
+			return storedTree{}, err
+		}
+	}
+	var err error
+	if tree.id, err = g.writeTree(ctx); err != nil {
+		return storedTree{}, err
+	}
+	// A nested repository has kept its own changed files, and a diff can fetch the others from it.
+	kept, err := r.keep(ctx, g, d.checkout, tree.id, func(path string) bool {
+		return slices.ContainsFunc(nested, func(inner nestedTree) bool {
+			return strings.HasPrefix(path, inner.path+"/")
+		})
+	})
+	tree.kept = append(tree.kept, kept...)
+	return tree, err
+}
+
+// entry is a line of `git ls-files --stage -v`.
+type entry struct {
+	tag string
+	version
+	path string
+}
+
+func parseEntry(line string) entry {
+	tag, rest, _ := strings.Cut(line, " ")
+	if tag == untrackedTag {
 		return entry{tag: tag, path: rest}
 	}
 	mode, rest, _ := strings.Cut(rest, " ")
 	id, rest, _ := strings.Cut(rest, " ")
 	_, path, _ := strings.Cut(rest, "\t")
-	return entry{tag, mode, id, path}
+	return entry{tag, version{mode, id}, path}
 }
 
-// removed and unflagged are instructions for amend.
-func (e entry) removed() string   { return "0 " + e.id + "\t" + e.path }
-func (e entry) unflagged() string { return e.mode + " " + e.id + "\t" + e.path }
+// removal is the instruction for amendIndex that takes the entry out.
+func (e entry) removal() string { return "0 " + e.ID + "\t" + e.path }
 
-func (d *draft) amend(ctx context.Context, instructions []string) error {
-	return d.git.feed(ctx, instructions, "\x00", "update-index", "-z", "--index-info")
+// addition is the instruction for amendIndex that puts the entry in, without any flag that it had.
+func (e entry) addition() string { return e.Mode + " " + e.ID + "\t" + e.path }
+
+func (g git) amendIndex(ctx context.Context, instructions []string) error {
+	_, err := g.feed(ctx, instructions, "\x00", "update-index", "-z", "--index-info")
+	return err
 }
 
-// write adds the grafts and turns the index into a tree.
-func (d *draft) write(ctx context.Context, grafts []graft) (built, error) {
-	borrowed := []string{d.objects}
-	for _, nested := range grafts {
-		borrowed = append(borrowed, nested.borrowed...)
-	}
-	g := d.git.withObjects(d.store.path("objects"), borrowed...)
-	for _, nested := range grafts {
-		if _, err := g.run(ctx, "read-tree", "-i", "--prefix="+nested.path+"/", nested.tree); err != nil {
-			return built{}, err
-		}
-	}
+func (g git) writeTree(ctx context.Context) (string, error) {
 	// Looking up every blob would take longer than all the rest, and would download those that a partial clone lacks.
-	tree, err := g.run(ctx, "write-tree", "--missing-ok")
-	return built{tree, borrowed}, err
+	return g.run(ctx, "write-tree", "--missing-ok")
 }

@@ -3,7 +3,6 @@ package changes
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,30 +18,36 @@ type git struct {
 	settings []string
 }
 
-// locating are the variables that send git to one repository from whatever folder, as they do inside a hook.
-var locating = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_NAMESPACE",
-	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
+// locationVariables send git to one repository from whatever folder, as they do inside a hook.
+var locationVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX",
+	"GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH",
+	"GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
 }
 
-// LeaveCallersRepository keeps those variables from all that this process starts. With them, a test suite that
-// makes a scratch repository would write to the user's.
-func LeaveCallersRepository() {
-	for _, name := range locating {
+// LeaveCallersRepository removes git's location variables from this process, and so from all that it starts. With
+// them, a test suite that makes a scratch repository would write to the user's.
+// It returns the index that is about to be committed if git called this process from a commit hook, and else nothing.
+// That path may count from the top of the working tree.
+func LeaveCallersRepository() (hookIndex string) {
+	hookIndex = os.Getenv("GIT_INDEX_FILE")
+	for _, name := range locationVariables {
 		_ = os.Unsetenv(name)
 	}
+	return hookIndex
 }
 
-// distorting are the variables that change git's output.
-var distorting = []string{
+// outputVariables change what git prints or logs.
+var outputVariables = []string{
 	"GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF", "GIT_ATTR_SOURCE",
+	"GIT_REFLOG_ACTION",
 	"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 
 func gitIn(dir string) git {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(locating, name) || slices.Contains(distorting, name)
+		return slices.Contains(locationVariables, name) || slices.Contains(outputVariables, name)
 	})
 	return git{dir: dir, env: append(env, "LC_ALL=C", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0")}
 }
@@ -55,7 +60,7 @@ func (g git) withEnv(variables ...string) git {
 // withObjects makes git write objects to own, and read them from the borrowed stores too.
 func (g git) withObjects(own string, borrowed ...string) git {
 	quoted := make([]string, len(borrowed))
-	for i, store := range borrowed { // a path may contain the list's separator
+	for i, store := range borrowed { // The quotes let a path contain the list's separator.
 		quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(store) + `"`
 	}
 	return g.withEnv("GIT_OBJECT_DIRECTORY="+own, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"))
@@ -78,15 +83,14 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
-// feed runs git with records on its input, each ended by end. With no records it runs nothing.
-func (g git) feed(ctx context.Context, records []string, end string, args ...string) error {
-	if len(records) == 0 {
-		return nil
+// feed runs git with items on its input, each followed by end. With no items it runs nothing.
+func (g git) feed(ctx context.Context, items []string, end string, args ...string) (string, error) {
+	if len(items) == 0 {
+		return "", nil
 	}
 	command := g.command(args...)
-	command.Stdin = strings.NewReader(strings.Join(records, end) + end)
-	_, err := command.Output(ctx)
-	return err
+	command.Stdin = strings.NewReader(strings.Join(items, end) + end)
+	return command.Output(ctx)
 }
 
 // ask runs a command that exits 1 to say no.
@@ -104,30 +108,8 @@ func (g git) resolve(ctx context.Context, name string) (string, error) {
 	return id, err
 }
 
-// records splits the output of a command run with -z.
-func records(out string) []string {
+// splitAtNUL splits the output of a command run with -z.
+func splitAtNUL(out string) []string {
 	all := strings.Split(out, "\x00")
 	return all[:len(all)-1]
-}
-
-// checkout is where git keeps the parts of one working tree.
-type checkout struct {
-	top, index, objects, hashName string
-	// prefix leads from top to the folder that was asked about. It is empty, or ends in a slash.
-	prefix string
-}
-
-func locate(ctx context.Context, dir string) (checkout, error) {
-	out, err := gitIn(dir).run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel",
-		"--git-path", "index", "--git-path", "objects", "--show-object-format", "--show-prefix")
-	if _, refused := errors.AsType[*exec.ExitError](err); refused && strings.Contains(err.Error(), "not a git repository (or any") {
-		return checkout{}, fmt.Errorf("%s is not a git repository; run `git init` there", dir)
-	} else if err != nil {
-		return checkout{}, fmt.Errorf("cannot use %s as a git working tree: %w", dir, err)
-	}
-	lines := strings.Split(out, "\n")
-	if len(lines) != 5 {
-		return checkout{}, fmt.Errorf("cannot locate the repository of %q; it takes git 2.31 or later, and a path without line breaks", dir)
-	}
-	return checkout{top: lines[0], index: lines[1], objects: lines[2], hashName: lines[3], prefix: lines[4]}, nil
 }

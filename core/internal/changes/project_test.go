@@ -19,8 +19,9 @@ func TestMain(m *testing.M) {
 		}
 	}
 	for name, value := range map[string]string{
-		"HOME": "/nonexistent", "XDG_CONFIG_HOME": "/nonexistent", "GIT_CONFIG_NOSYSTEM": "1", "GIT_ALLOW_PROTOCOL": "file",
-		"GIT_AUTHOR_NAME": "t", "GIT_AUTHOR_EMAIL": "t@example.com", "GIT_COMMITTER_NAME": "t", "GIT_COMMITTER_EMAIL": "t@example.com",
+		"HOME": "/nonexistent", "XDG_CONFIG_HOME": "/nonexistent", "GIT_CONFIG_NOSYSTEM": "1",
+		"GIT_ALLOW_PROTOCOL": "file", "GIT_AUTHOR_NAME": "t", "GIT_AUTHOR_EMAIL": "t@example.com",
+		"GIT_COMMITTER_NAME": "t", "GIT_COMMITTER_EMAIL": "t@example.com",
 	} {
 		_ = os.Setenv(name, value)
 	}
@@ -35,7 +36,8 @@ type project struct {
 
 const (
 	committed = "git init -q -b main; mkdir src; echo one >a; echo one >src/b; git add .; git commit -qm one\n"
-	submodule = "git init -q ../lib; (cd ../lib; echo one >c; git add .; git commit -qm one); git submodule -q add ../lib sub; git commit -qm sub\n"
+	submodule = "git init -q ../lib; (cd ../lib; echo one >c; git add .; git commit -qm one)\n" +
+		"git submodule -q add ../lib sub; git commit -qm sub\n"
 )
 
 func newProject(t testing.TB, script string) project {
@@ -77,9 +79,11 @@ func (p project) files(repo *changes.Repo, from, to string) string {
 
 func (p project) diff(repo *changes.Repo, from, to string) string {
 	p.Helper()
-	var out strings.Builder
-	assert.NilError(p, repo.Diff(p.Context(), from, to, &out))
-	return out.String()
+	file := filepath.Join(p.TempDir(), "changes.diff")
+	assert.NilError(p, repo.SaveDiff(p.Context(), from, to, file))
+	patch, err := os.ReadFile(file)
+	assert.NilError(p, err)
+	return string(patch)
 }
 
 // gitState sums up every file under .git.

@@ -3,79 +3,134 @@ package changes
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"slices"
+	"strings"
 )
+
+// snapshot is a working tree at one moment.
+type snapshot struct {
+	storedTree
+	// conflicts are the files that a merge has left unresolved.
+	conflicts []string
+	// flagged are the entries whose edits the user hides from git, by assume-unchanged or skip-worktree.
+	flagged []entry
+}
 
 // Snapshot returns the ID of the working tree as it is now. Seeing that it is as before takes one git process.
 func (r *Repo) Snapshot(ctx context.Context) (string, error) {
-	made, err := r.snapshot(ctx, r.checkout, r.exclude)
-	if err != nil {
-		return "", fmt.Errorf("cannot take a snapshot of %s: %w", r.top, err)
-	}
-	return made.tree, nil
+	taken, err := r.takeSnapshot(ctx)
+	return taken.id, err
 }
 
-func (r *Repo) snapshot(ctx context.Context, of checkout, exclude []string) (built, error) {
+func (r *Repo) takeSnapshot(ctx context.Context) (snapshot, error) {
+	taken, err := r.snapshotOf(ctx, r.checkout, r.exclude)
+	if err != nil && r.removeSpoilt(ctx) {
+		taken, err = r.snapshotOf(ctx, r.checkout, r.exclude)
+	}
+	if err != nil {
+		return snapshot{}, fmt.Errorf("cannot take a snapshot of %s: %w", r.top, err)
+	}
+	return taken, nil
+}
+
+func (r *Repo) snapshotOf(ctx context.Context, of checkout, exclude []string) (snapshot, error) {
 	d, err := r.store.newDraft(of)
 	if err != nil {
-		return built{}, err
+		return snapshot{}, err
 	}
 	defer d.discard()
-	if err := d.copyIndex(); err != nil {
-		return built{}, err
+	if err := d.copyIndex(of.index); err != nil {
+		return snapshot{}, err
 	}
 	found, err := d.survey(ctx, exclude)
 	if err != nil {
-		return built{}, err
+		return snapshot{}, err
 	}
-	grafts, err := r.snapshotNested(ctx, of, found.nested, exclude)
-	if err != nil {
-		return built{}, err
+	r.nestedIn.Store(of.top, found.nested)
+	taken := snapshot{conflicts: found.conflicts, flagged: found.flagged}
+	var nested []nestedTree
+	for _, folder := range found.nested {
+		tree, flagged, err := r.snapshotNested(ctx, of, folder, exclude)
+		if err != nil {
+			return snapshot{}, err
+		}
+		nested, taken.flagged = append(nested, tree), append(taken.flagged, flagged...)
 	}
-	fingerprint := found.fingerprint(of.top, grafts)
+	taken.storedTree, err = r.writeSurveyed(ctx, d, found, nested)
+	return taken, err
+}
+
+func (r *Repo) writeSurveyed(ctx context.Context, d *draft, found survey, nested []nestedTree) (storedTree, error) {
+	fingerprint := found.fingerprint(d.top, nested)
 	if known, ok := r.known.Load(fingerprint); ok {
-		return known.(built), nil
+		return known.(storedTree), nil
 	}
-	if err := d.git.feed(ctx, found.dirty, "\x00", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-		return built{}, err
+	tooLarge := overBudget(d.top, found.dirty)
+	copied := slices.DeleteFunc(slices.Clone(found.dirty), func(path string) bool { return tooLarge[path] })
+	hashed := slices.DeleteFunc(slices.Clone(found.dirty), func(path string) bool { return !tooLarge[path] })
+	if err := d.addFiles(ctx, copied); err != nil {
+		return storedTree{}, err
 	}
-	made, err := r.finish(ctx, d, grafts)
-	if err == nil && fingerprint == found.fingerprint(of.top, grafts) { // else git may have read other content
-		r.known.Store(fingerprint, made)
+	if err := d.addFiles(ctx, hashed, "--info-only"); err != nil {
+		return storedTree{}, err
 	}
-	return made, err
+	tree, err := r.finish(ctx, d, nested)
+	// If a file has changed meanwhile, git may have read other content than the fingerprint covers.
+	if err == nil && fingerprint == found.fingerprint(d.top, nested) {
+		r.known.Store(fingerprint, tree)
+	}
+	return tree, err
 }
 
-func (r *Repo) snapshotNested(ctx context.Context, outer checkout, paths, exclude []string) ([]graft, error) {
-	var grafts []graft
-	for _, path := range paths {
-		inner, err := locateNested(ctx, outer, path)
-		if err != nil {
-			return nil, err
+// snapshotNested also returns the flagged entries of the nested repository, with their paths in the outer one.
+func (r *Repo) snapshotNested(
+	ctx context.Context, outer checkout, folder entry, exclude []string,
+) (nestedTree, []entry, error) {
+	inner, err := outer.locateNested(ctx, folder.path)
+	if err != nil {
+		return nestedTree{}, nil, err
+	}
+	taken, err := r.snapshotOf(ctx, inner, patternsBelow(folder.path, exclude))
+	if err == nil && folder.Mode == submoduleMode {
+		taken.storedTree, err = r.withStalePin(ctx, outer, inner, folder, taken.storedTree)
+	}
+	if err != nil {
+		return nestedTree{}, nil, fmt.Errorf("in %s: %w", folder.path, err)
+	}
+	for i, e := range taken.flagged {
+		taken.flagged[i].path = folder.path + "/" + e.path
+	}
+	return nestedTree{folder.path, taken.storedTree, inner.objects}, taken.flagged, nil
+}
+
+// pinEntry is the name under which a submodule's folder shows a pinned commit that it has not checked out.
+const pinEntry = "(pinned commit, not checked out)"
+
+// withStalePin adds pinEntry to the tree of a submodule whose pin was moved without its folder. Otherwise the
+// snapshot would show the folder's old files, and nothing of the commit that a clone gets.
+// A folder that is merely ahead of its pin gets none, so that `git add` after an approval changes no snapshot.
+func (r *Repo) withStalePin(
+	ctx context.Context, outer, inner checkout, pin entry, tree storedTree,
+) (storedTree, error) {
+	head, err := gitIn(inner.top).resolve(ctx, "HEAD")
+	if err != nil || head == pin.ID {
+		return tree, err
+	}
+	// Both questions fail where a commit is missing, which leaves their answers at no.
+	_, ahead, _ := gitIn(inner.top).ask(ctx, "merge-base", "--is-ancestor", pin.ID, "HEAD")
+	if ahead {
+		pinnedOnce, _ := gitIn(outer.top).run(ctx, "log", "-1", "--format=%H", "--no-renames",
+			"--ignore-submodules=none", "--find-object="+head, "--", ":(literal)"+pin.path)
+		if pinnedOnce == "" {
+			return tree, nil
 		}
-		made, err := r.snapshot(ctx, inner, patternsBelow(path, exclude))
-		if err != nil {
-			return nil, fmt.Errorf("in %s: %w", path, err)
-		}
-		grafts = append(grafts, graft{path, made})
 	}
-	return grafts, nil
-}
-
-func locateNested(ctx context.Context, outer checkout, path string) (checkout, error) {
-	dir := filepath.Join(outer.top, path)
-	inner, err := locate(ctx, dir)
-	if err == nil && (inner.top != dir || inner.hashName != outer.hashName) {
-		err = fmt.Errorf("the repository in %s is damaged, or uses another hash function; repair, move or ignore it", dir)
+	g := r.storeGit().withObjects(r.store.objects(), inner.objects)
+	listing, err := g.command("ls-tree", "-z", tree.id).Output(ctx)
+	if err != nil {
+		return tree, err
 	}
-	return inner, err
-}
-
-// finish writes a draft's tree, and makes the outermost one last.
-func (r *Repo) finish(ctx context.Context, d *draft, grafts []graft) (built, error) {
-	made, err := d.write(ctx, grafts)
-	if err != nil || d.top != r.top {
-		return made, err
-	}
-	return made, r.store.keep(ctx, r.store.gitFor(r.checkout, made.borrowed...), made.tree)
+	entries := append(splitAtNUL(listing), submoduleMode+" commit "+pin.ID+"\t"+pinEntry)
+	id, err := g.feed(ctx, entries, "\x00", "mktree", "-z", "--missing")
+	return storedTree{strings.TrimSpace(id), tree.kept}, err
 }

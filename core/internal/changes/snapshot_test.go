@@ -28,35 +28,50 @@ var edits = []struct{ name, before, edit, want string }{
 	{"folder to link", committed, "mv src z; ln -s z src; echo two >z/b", "src src/b z/b"},
 	{"odd names", committed, `echo two >-x; echo two >':(top)*'; echo two >"$(printf 'a\n가')"`, "-x :(top)* a\n가"},
 	{"intent to add", committed, "echo two >n; git add -N n", "n"},
-	{"merge conflict", committed + "git checkout -qb b; echo b >a; git commit -qam b; git checkout -q main; echo m >a; git commit -qam m",
+	{"merge conflict", committed + "git checkout -qb b; echo b >a; git commit -qam b;" +
+		"git checkout -q main; echo m >a; git commit -qam m",
 		"git merge b || echo two >a", "a"},
 	{"no commits", "git init -q", "echo two >n", "n"},
 	{"first commit", "git init -q; echo one >a; git add a", "echo two >n; git add n; git commit -qm one", "n"},
 	{"sha256", "git init -q --object-format=sha256; echo one >a; git add a", "echo two >a", "a"},
+	{"large index", committed + `git ls-files -s a |
+		awk '{ for (i = 0; i < 5000; i++) printf "%s %s\t%0200d\n", $1, $2, i }' |
+		git update-index --index-info`, "echo two >a; echo two >n", "a n"},
 	{"split index", committed + "git config core.splitIndex true; git update-index --split-index", "echo two >a", "a"},
 
 	{"ignored", committed + "echo '*.log' >.gitignore", "echo two >x.log", ""},
+	{"sandbox placeholders", committed, "mkdir .claude; touch .bashrc .claude/hooks; chmod 444 .bashrc .claude/*", ""},
+	{"like placeholders", committed, "touch e t; echo two >r; git add t; chmod 444 r t", "e r t"},
 	{"ignored but tracked", committed + "echo a >.gitignore", "echo two >a", "a"},
 	{"ignored but added", committed + "echo n >.gitignore", "echo two >n; git add -f n", "n"},
-	{"own folders", committed + "echo '!.mam' >.gitignore", "for d in .mam .agents/reports src/.mam; do mkdir -p $d; echo x >$d/f; done", ""},
-	{"tracked reports", committed + "mkdir -p .agents/reports; echo one >.agents/reports/r; git add .", "echo two >.agents/reports/r", ""},
-	{"like own folders", committed, "mkdir -p x.mam .agents/skills; echo two >x.mam/f; echo two >.agents/skills/f; git add x.mam", ".agents/skills/f x.mam/f"},
+	{"own folders", committed + "echo '!.mam' >.gitignore",
+		"for d in .mam .agents/reports src/.mam; do mkdir -p $d; echo x >$d/f; done", ""},
+	{"tracked reports", committed + "mkdir -p .agents/reports; echo one >.agents/reports/r; git add .",
+		"echo two >.agents/reports/r", ""},
+	{"like own folders", committed, "mkdir -p x.mam .agents/skills; echo two >x.mam/f; echo two >.agents/skills/f;" +
+		"git add x.mam", ".agents/skills/f x.mam/f"},
 	{"assume-unchanged", committed + "git update-index --assume-unchanged a src/b", "echo two >a; rm src/b", "a src/b"},
 	{"skip-worktree", committed + "git update-index --skip-worktree a src/b", "echo two >a; rm src/b", "a src/b"},
 	{"sparse checkout", committed, "git sparse-checkout set --sparse-index other; echo two >a", "a"},
 	{"ignoreStat", "git init -q; git config core.ignoreStat true; echo one >a; git add a", "echo two >a", "a"},
-	{"lying file monitor", committed + `printf '#!/bin/sh\nprintf "t\\\\0"' >../m; chmod +x ../m; git config core.fsmonitor ../m; git status; git status`,
+	{"lying file monitor", committed + `printf '#!/bin/sh\nprintf "t\\\\0"' >../m; chmod +x ../m
+		git config core.fsmonitor ../m; git status; git status`,
 		"echo two >a", "a"},
-	{"hook", committed + `printf '#!/bin/sh\necho ran >hooked' >.git/hooks/post-index-change; chmod +x .git/hooks/*`, "echo two >a", "a"},
+	{"hook", committed + `printf '#!/bin/sh\necho ran >hooked' >.git/hooks/post-index-change; chmod +x .git/hooks/*`,
+		"echo two >a", "a"},
 	{"same size and second, seen later", committed + "touch -t 200101010101 a; git add a; touch -r a .git/index",
 		"echo two >a; touch -r .git/index a", "a"},
 
 	{"submodule", committed + submodule, "echo two >sub/c; echo two >sub/n", "sub/c sub/n"},
-	{"commit in a submodule", committed + submodule + "git config submodule.sub.ignore all", "cd sub; echo two >c; git commit -qam two", "sub/c"},
-	{"submodule not checked out", committed + submodule + "git submodule -q deinit sub", "echo two >sub/n", "sub sub/n"},
+	{"commit in a submodule", committed + submodule + "git config submodule.sub.ignore all",
+		"cd sub; echo two >c; git commit -qam two", "sub/c"},
+	{"submodule not checked out", committed + submodule + "git submodule -q deinit sub",
+		"echo two >sub/n", "sub sub/n"},
 	{"nested repository without commits", committed + nested, "echo two >in/c", "in/c"},
-	{"nested repository with commits", committed + nested + "cd in; git add c; git commit -qm one", "echo two >in/c", "in/c"},
-	{"nested repository, staged", committed + nested + "(cd in; git add c; git commit -qm one); git add in", "echo two >in/c", "in/c"},
+	{"nested repository with commits", committed + nested + "cd in; git add c; git commit -qm one",
+		"echo two >in/c", "in/c"},
+	{"nested repository, staged", committed + nested + "(cd in; git add c; git commit -qm one); git add in",
+		"echo two >in/c", "in/c"},
 	{"nested repository deleted", committed + nested + "cd in; git add c; git commit -qm one", "rm -rf in", "in/c"},
 	{"nested twice", committed + nested + "git init -q in/in", "echo two >in/in/n", "in/in/n"},
 	{"empty nested repository", committed, "git init -q in", ""},
@@ -109,7 +124,8 @@ func TestExcludeSparesOnlyUntrackedFiles(t *testing.T) {
 	p := newProject(t, committed+nested)
 	repo := p.in("src").open("b", "*.out", "build/x", "./here", "in/tmp/")
 	base := p.snapshot(repo)
-	p.sh("mkdir src/build in/tmp; for f in here src/here src/b c.out in/c.out in/tmp/x src/build/x src/build/y; do echo two >$f; done")
+	p.sh("mkdir src/build in/tmp")
+	p.sh("for f in here src/here src/b c.out in/c.out in/tmp/x src/build/x src/build/y; do echo two >$f; done")
 	assert.Equal(t, p.files(repo, base, p.snapshot(repo)), "here src/b src/build/y")
 }
 
@@ -126,7 +142,8 @@ func TestLinkedWorktree(t *testing.T) {
 
 func TestSnapshotsSurviveGarbageCollection(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, committed+"echo stashed >src/b; git stash -q; git stash apply -q; echo staged >a; git add a; echo untracked >n")
+	p := newProject(t, committed+"echo stashed >src/b; git stash -q; git stash apply -q;"+
+		"echo staged >a; git add a; echo untracked >n")
 	base := p.snapshot(p.open())
 	p.sh("git stash drop -q; git reset -q --hard; rm n; git reflog expire --expire=now --all; git gc -q --prune=now")
 	repo := p.open()
@@ -152,11 +169,13 @@ func TestAHooksEnvironmentIsIgnored(t *testing.T) {
 func TestAKilledGitLeavesNoLock(t *testing.T) {
 	t.Parallel()
 	// The filter runs while git holds the lock of its index.
-	p := newProject(t, committed+`echo 'n filter=die' >.gitattributes; echo two >n; git config filter.die.clean 'kill -KILL $PPID'`)
+	p := newProject(t, committed+`echo 'n filter=die' >.gitattributes; echo two >n
+		git config filter.die.clean 'kill -KILL $PPID'`)
 	repo := p.open()
 	_, err := repo.Snapshot(t.Context())
 	assert.ErrorContains(t, err, "killed")
-	p.sh("git config --unset filter.die.clean; cd .mam/snapshots/*/drafts; mkdir 1; touch 1/index.lock; touch -t 200101010101 1")
+	p.sh("git config --unset filter.die.clean")
+	p.sh("cd .mam/snapshots/*/drafts; mkdir 1; touch 1/index.lock; touch -t 200101010101 1")
 	p.snapshot(p.open())
 	assert.Equal(t, p.sh("find . -name '*.lock'"), "")
 }
@@ -196,8 +215,10 @@ func TestOpenRefusals(t *testing.T) {
 }
 
 func BenchmarkSnapshotOf100000Files(b *testing.B) {
-	p := newProject(b, `git init -q; for d in $(seq 1000); do mkdir $d; for f in $(seq 100); do echo $d.$f >$d/$f; done; done
-		git -c core.bigFileThreshold=1 add .; git -c gc.auto=0 commit -qm one; sleep 1; git status; echo two >1/1; echo two >n`)
+	p := newProject(b, `git init -q
+		for d in $(seq 1000); do mkdir $d; for f in $(seq 100); do echo $d.$f >$d/$f; done; done
+		git -c core.bigFileThreshold=1 add .; git -c gc.auto=0 commit -qm one
+		sleep 1; git status; echo two >1/1; echo two >n`)
 	b.Run("git status", func(b *testing.B) {
 		for b.Loop() {
 			p.sh("git status")

@@ -1,25 +1,32 @@
 package changes
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/base/statefile"
 )
 
-// store is a private bare repository. It holds every object of a snapshot that the user's HEAD did not have at the
-// time; the rest is borrowed, since git keeps whatever a commit or the reflog reaches.
+const (
+	// smallFile is the size up to which a snapshot always keeps a copy of a file that HEAD does not have.
+	smallFile = 64 << 10
+	// largeFilesBudget is how many bytes of larger files it keeps. The rest are copied only once a diff needs them.
+	largeFilesBudget = 8 << 20
+)
+
+// store is a private bare repository. It holds the objects of a snapshot that the user's HEAD did not have at the
+// time. The others are borrowed, since git keeps whatever a commit or the reflog reaches.
 type store string
 
 func (s store) path(parts ...string) string {
 	return filepath.Join(string(s), filepath.Join(parts...))
 }
+
+func (s store) objects() string { return s.path("objects") }
 
 func openStore(stateDir, hashName string) (store, error) {
 	dir, err := filepath.Abs(filepath.Join(stateDir, hashName))
@@ -27,8 +34,8 @@ func openStore(stateDir, hashName string) (store, error) {
 		return "", err
 	}
 	s := store(dir)
-	if _, err := os.Stat(s.path("HEAD")); err == nil {
-		s.sweep()
+	if exists(s.path("HEAD")) {
+		s.removeOldDrafts()
 		return s, nil
 	}
 	for _, folder := range []string{"objects/pack", "refs", "drafts"} {
@@ -43,8 +50,8 @@ func openStore(stateDir, hashName string) (store, error) {
 	return s, statefile.Write(s.path("HEAD"), []byte("ref: refs/heads/none\n"))
 }
 
-// sweep removes the drafts of killed processes. They block nothing, so it waits until none can be in use.
-func (s store) sweep() {
+// removeOldDrafts clears up after killed processes. Their drafts block nothing, so it waits until none can be in use.
+func (s store) removeOldDrafts() {
 	drafts, _ := os.ReadDir(s.path("drafts"))
 	for _, draft := range drafts {
 		if info, err := draft.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
@@ -53,60 +60,43 @@ func (s store) sweep() {
 	}
 }
 
-// keep copies into the store those objects of tree that git found elsewhere, and so did not write, but that may
-// not stay there: staged files, a dropped stash, a nested repository.
-func (s store) keep(ctx context.Context, g git, tree string) error {
-	needed, err := objectsBeyondHead(ctx, g, tree)
-	if err != nil {
-		return err
-	}
-	packed, err := s.packed()
-	if err != nil {
-		return err
-	}
-	needed = slices.DeleteFunc(needed, func(id string) bool { return packed[id] || s.hasLoose(id) })
-	if len(needed) == 0 {
-		return nil
-	}
-	if err := g.feed(ctx, needed, "\n", "pack-objects", "--quiet", "--window=0", s.path("objects", "pack", "pack")); err != nil {
-		return err
-	}
-	return statefile.Append(s.path("packed.ndjson"), needed)
-}
-
-func (s store) hasLoose(id string) bool {
-	_, err := os.Stat(s.path("objects", id[:2], id[2:]))
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-func (s store) packed() (map[string]bool, error) {
-	packs, err := statefile.ReadLog[[]string](s.path("packed.ndjson"))
-	ids := map[string]bool{}
-	for _, id := range slices.Concat(packs...) {
-		ids[id] = true
-	}
-	return ids, err
-}
-
-func objectsBeyondHead(ctx context.Context, g git, tree string) ([]string, error) {
-	difference := func(from string) (string, error) {
-		return g.run(ctx, "diff-tree", "-r", "-t", "--raw", "--no-renames", "--diff-filter=d", from, tree, "--")
-	}
-	out, err := difference("HEAD")
-	if err != nil { // there is no commit yet
-		var empty string
-		if empty, err = g.run(ctx, "hash-object", "-t", "tree", os.DevNull); err == nil {
-			out, err = difference(empty)
+// overBudget picks the files of which a snapshot keeps only the hash. Without it, a data set that lies untracked in
+// the repository would be copied, although no agent touches it.
+func overBudget(top string, paths []string) map[string]bool {
+	sizes := map[string]int64{}
+	var large []string
+	for _, path := range paths {
+		if info, err := os.Lstat(filepath.Join(top, path)); err == nil && info.Size() > smallFile {
+			sizes[path], large = info.Size(), append(large, path)
 		}
 	}
-	if out == "" {
+	slices.SortStableFunc(large, func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
+	over := map[string]bool{}
+	var total int64
+	for _, path := range large {
+		total += sizes[path]
+		over[path] = total > largeFilesBudget
+	}
+	return over
+}
+
+// keep makes sure that the store has the objects by which tree differs from the HEAD of a checkout, and lists them.
+// git writes no object that it finds elsewhere, but a staged file or a dropped stash may not stay there.
+// Files for which skip is true are left out.
+func (r *Repo) keep(ctx context.Context, g git, of checkout, tree string, skip func(string) bool) ([]string, error) {
+	beyondHead, err := g.listEdits(ctx, "HEAD", tree, "-t")
+	if err != nil { // There may be no commit yet.
+		beyondHead, err = g.listEdits(ctx, of.emptyTree(), tree, "-t")
+	}
+	if len(beyondHead) == 0 {
 		return nil, err
 	}
 	ids := []string{tree}
-	for line := range strings.Lines(out) { // :old-mode mode old-ID ID status path
-		if fields := strings.Fields(line); fields[1] != gitlink {
-			ids = append(ids, fields[3])
+	tooLarge := overBudget(of.top, pathsOf(beyondHead))
+	for _, e := range beyondHead {
+		if e.After.Mode == folderMode || e.After.isBlob() && !tooLarge[e.Path] && !skip(e.Path) {
+			ids = append(ids, e.After.ID)
 		}
 	}
-	return ids, err
+	return ids, r.copyObjects(ctx, g, ids, r.store.objects())
 }

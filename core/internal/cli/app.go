@@ -1,4 +1,5 @@
-// Package cli is mam's command line: flags, wiring and output, with one file per command.
+// Package cli is mam's command line. It turns flags into a request to package app, and the result into text, JSON and
+// an exit code. It takes no lock and writes no state.
 package cli
 
 import (
@@ -22,14 +23,23 @@ type Streams struct {
 	In, Out, Err *os.File
 	// screen is set while a live board is on Err.
 	screen *view.Screen
+	// result is Out, and remembers a write that failed.
+	result *checkedWriter
+	// hookIndex is the index that git is about to commit, if it has called mam from a commit hook.
+	hookIndex string
 }
 
 // Run runs mam and returns its exit code.
 func Run(args []string, streams Streams) int {
-	changes.LeaveCallersRepository()
+	streams.hookIndex = changes.LeaveCallersRepository()
 	ctx := cancelOnSignal()
-	fromRunLoop := os.Getenv(workspace.FreezeVariable) != "" && len(args) > 1 && args[1] == "loop"
+	_, fromRunLoop := os.LookupEnv(workspace.FreezeVariable)
+	fromRunLoop = fromRunLoop && len(args) > 1 && (args[1] == "loop" || args[1] == "run-loop")
+	streams.result = &checkedWriter{to: streams.Out}
 	err := newApp(streams).RunContext(ctx, args)
+	if err == nil {
+		err = streams.result.failure()
+	}
 	workspace.ReleaseUnadopted()
 	if fromRunLoop && fault.KindOf(err) == fault.Usage {
 		err = fault.Failed.Errorf("%w", err) // run_loop.sh exits 1 for wrong usage
@@ -45,12 +55,21 @@ func commands(s Streams) []*cli.Command {
 		upCommand(s),
 		downCommand(s),
 		loopCommand(s),
+		queueCommand(s),
 		reviewCommand(s),
 		reportCommand(s),
+		checkCommand(s),
+		runsCommand(s),
+		diffCommand(s),
+		landCommand(s),
+		undoCommand(s),
+		pruneCommand(s),
 		createCommand(s),
 		stopCommand(s),
 		resumeCommand(s),
 		resetCommand(s),
+		protectCommand(s),
+		unprotectCommand(s),
 		statusCommand(s),
 		attachCommand(),
 		monitorCommand(s),
@@ -64,30 +83,35 @@ func commands(s Streams) []*cli.Command {
 		snapshotCommand(s),
 		resolveCommand(s),
 		paneCommand(),
+		acpCommand(s),
 		hookCommand(s),
+		guardCommand(s),
 		lockCommand(),
 		settingCommand(s),
-		shellDefaultsCommand(s),
+		runLoopCommand(s),
+		shellLoopCommand(s),
 	}
 }
 
 func newApp(s Streams) *cli.App {
-	app := &cli.App{
+	program := &cli.App{
 		Name:                      "mam",
 		Usage:                     "one coding agent implements, the others review",
 		Version:                   version.Number,
 		Commands:                  commands(s),
+		Flags:                     []cli.Flag{folderFlag()},
+		Before:                    s.beforeCommand,
 		Reader:                    s.In,
-		Writer:                    s.Out,
+		Writer:                    s.result,
 		ErrWriter:                 s.Err,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              usageError,
 		Action:                    needSubcommand,
 	}
-	refuseWrongUsage(app.Commands)
-	enableCompletion(s, app)
-	return app
+	refuseWrongUsage(program.Commands)
+	enableCompletion(s, program)
+	return program
 }
 
 // refuseWrongUsage gives every command the same errors. One without ArgsUsage takes no argument.
@@ -117,7 +141,9 @@ func needSubcommand(c *cli.Context) error {
 }
 
 func usageError(c *cli.Context, err error, _ bool) error {
-	return usagef(c, "%s", strings.Replace(err.Error(), "provided but not defined: -", "is unknown: --", 1))
+	plainer := strings.NewReplacer(
+		"provided but not defined: -", "is unknown: --", "needs an argument: -", "needs a value: --")
+	return usagef(c, "%s", plainer.Replace(err.Error()))
 }
 
 // usagef is an error of wrong usage that points to the command's help.

@@ -1,18 +1,15 @@
 package cli
 
 import (
-	_ "embed"
 	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"multi-agent-mux/core/internal/app"
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/workspace"
 )
-
-//go:embed completion.bash
-var bashCompletion string
 
 // completingVariable is set by the completion script. Without it a task or a note that happens to read
 // --generate-bash-completion would turn its command into one that does nothing and exits 0.
@@ -20,27 +17,29 @@ const completingVariable = "MAM_COMPLETING"
 
 // agentNameTakers are the flags and commands that are followed by an agent's name.
 var agentNameTakers = []string{
-	"attach", "--session", "--agent-session", "--reviewer-session", "--creator", "--target-agent", "--planner", "--reviewer",
+	"attach", "--session", "--agent-session", "--reviewer-session", "--creator", "--target-agent", "--planner",
+	"--reviewer",
 }
 
 func completionCommand(s Streams) *cli.Command {
 	return &cli.Command{
-		Name: "completion", Usage: "print the script that completes mam's commands, flags and agent names", ArgsUsage: "bash|zsh",
+		Name: "completion", Usage: "print the script that completes mam's commands, flags and agent names",
+		ArgsUsage: "bash|zsh|fish",
 		Action: func(c *cli.Context) error {
-			preamble, known := map[string]string{"bash": "", "zsh": "autoload -U +X bashcompinit && bashcompinit\n"}[c.Args().First()]
-			if !known || c.NArg() > 1 {
-				return usagef(c, "name the shell: bash or zsh")
+			script := app.CompletionScript(c.Args().First())
+			if script == "" || c.NArg() > 1 {
+				return usagef(c, "name the shell: bash, zsh or fish")
 			}
-			_, err := s.Out.WriteString(preamble + bashCompletion)
+			_, err := s.Out.WriteString(script)
 			return err
 		},
 	}
 }
 
 // enableCompletion does nothing unless the completion script is the caller.
-func enableCompletion(s Streams, app *cli.App) {
-	if app.EnableBashCompletion = os.Getenv(completingVariable) != ""; app.EnableBashCompletion {
-		completeAgentNames(s, app.Commands)
+func enableCompletion(s Streams, program *cli.App) {
+	if program.EnableBashCompletion = os.Getenv(completingVariable) != ""; program.EnableBashCompletion {
+		completeAgentNames(s, program.Commands)
 	}
 }
 
@@ -49,7 +48,8 @@ func completeAgentNames(s Streams, commands []*cli.Command) {
 		completeAgentNames(s, command.Subcommands)
 		command.BashComplete = func(c *cli.Context) {
 			if !slices.Contains(agentNameTakers, os.Args[len(os.Args)-2]) {
-				cli.DefaultCompleteWithFlags(&cli.Command{Flags: command.VisibleFlags(), Subcommands: command.Subcommands})(c)
+				visible := &cli.Command{Flags: command.VisibleFlags(), Subcommands: command.Subcommands}
+				cli.DefaultCompleteWithFlags(visible)(c)
 			} else if root, err := workspace.Find(); err == nil {
 				printAgentNames(s, root)
 			}

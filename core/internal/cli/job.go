@@ -4,195 +4,141 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/app"
 	"multi-agent-mux/core/internal/delegation"
+	"multi-agent-mux/core/internal/present"
 )
 
 func jobCommand(s Streams) *cli.Command {
-	jobFlag := &cli.StringFlag{Name: "job", Usage: "the job's `ID`"}
-	subcommand := func(name, args, usage string, run func(*cli.Context, Streams, *delegation.Desk) error, flags ...cli.Flag) *cli.Command {
-		return &cli.Command{
-			Name: name, ArgsUsage: args, Usage: usage, Flags: flags,
-			Action: s.withDesk(func(c *cli.Context, desk *delegation.Desk) error { return run(c, s, desk) }),
-		}
+	jobFlags := []cli.Flag{textFlag("job", "the job's `ID`"), jsonFlag()}
+	logFlags := []cli.Flag{jobFlags[0], switchFlag("list", "list the jobs"), jsonFlag()}
+	command := func(name, args, usage string, run appAction, flags ...cli.Flag) *cli.Command {
+		return &cli.Command{Name: name, ArgsUsage: args, Usage: usage, Flags: flags, Action: s.withApp(run)}
 	}
 	return &cli.Command{Name: "job", Usage: "give an agent a job, and follow it", Subcommands: []*cli.Command{
-		subcommand("submit", "", "give an agent a job, wait, and print its report", runSubmit, submitFlags()...),
-		subcommand("status", "[ID]", "show a job; it changes nothing", runJobStatus, jobFlag, jsonFlag()),
-		subcommand("list", "", "list the jobs", runJobList, jsonFlag()),
-		subcommand("wait", "[ID]", "wait for a job and print its report; without one, for every open job", runJobWait, jobFlag, jsonFlag()),
-		subcommand("logs", "[ID]", "show what has happened to a job", runJobLogs, jobFlag, &cli.BoolFlag{Name: "list", Usage: "list the jobs"}, jsonFlag()),
-		subcommand("cancel", "[ID]", "end a job and interrupt its agent", runJobCancel, jobFlag, jsonFlag()),
-		subcommand("start", "ID", "for agents: say that the work has begun", runJobWord),
-		subcommand("progress", "ID TEXT", "for agents: say how the work goes", runJobWord),
-		subcommand("done", "ID", "for agents: say that the report is written", runJobWord),
-		subcommand("fail", "ID TEXT", "for agents: say why the job cannot be done", runJobWord),
+		command("submit", "", "give an agent a job, wait, and print its report", s.runSubmit, submitFlags()...),
+		command("status", "[ID]", "show a job; it changes nothing", s.runJobStatus, jobFlags...),
+		command("list", "", "list the jobs", s.runJobList, jsonFlag()),
+		command("wait", "[ID]", "wait for a job and print its report; without one, for every open job",
+			s.runJobWait, jobFlags...),
+		command("logs", "[ID]", "show what has happened to a job", s.runJobLogs, logFlags...),
+		command("cancel", "[ID]", "end a job and interrupt its agent", s.runJobCancel, jobFlags...),
+		command("start", "ID", "for agents: say that the work has begun", s.runJobWord),
+		command("progress", "ID TEXT", "for agents: say how the work goes", s.runJobWord),
+		command("done", "ID", "for agents: say that the report is written", s.runJobWord),
+		command("fail", "ID TEXT", "for agents: say why the job cannot be done", s.runJobWord),
 	}}
 }
 
-// jobID takes the ID from --job or the argument. --json may follow the argument.
+// jobID takes the ID from --job or the argument.
 func jobID(c *cli.Context) (string, error) {
-	if c.NArg() == 2 && c.Args().Get(1) == "--json" {
-		return c.Args().First(), c.Set("json", "true")
+	id, err := argument(c)
+	if id = cmp.Or(c.String("job"), id); err != nil || id == "" {
+		return "", usagef(c, "give one job ID")
 	}
-	if id := cmp.Or(c.String("job"), c.Args().First()); id != "" && c.NArg() <= 1 {
-		return id, nil
-	}
-	return "", usagef(c, "give one job ID")
+	return id, nil
 }
 
-func runJobStatus(c *cli.Context, s Streams, desk *delegation.Desk) error {
+func (s Streams) runJobStatus(c *cli.Context, mam *app.App) error {
 	id, err := jobID(c)
 	if err != nil {
 		return err
 	}
-	job, err := desk.Peek(c.Context, id)
+	job, err := mam.Job(c.Context, id)
 	if err != nil {
 		return err
 	}
-	return s.printJob(c, desk.Counted(job))
+	return s.show(c, present.Job(job))
 }
 
-func (s Streams) printJob(c *cli.Context, job delegation.Job) error {
-	if c.Bool("json") {
-		return s.printJSON(job)
-	}
-	s.printf("%s", jobTable([]delegation.Job{job}))
-	if job.Detail != "" {
-		s.printf("%s", job.Detail)
-	}
-	return nil
-}
-
-func jobTable(jobs []delegation.Job) string {
-	rows := [][]string{{"ID", "KIND", "SESSION", "STATUS", "REASON", "PARENT", "TOKENS"}}
-	for _, job := range jobs {
-		tokens := "unknown"
-		if job.Tokens != nil {
-			tokens = strconv.FormatInt(*job.Tokens, 10)
-		}
-		rows = append(rows, []string{job.ID, string(job.Kind), job.Session, string(job.Status), job.Reason, job.Parent, tokens})
-	}
-	return table(rows)
-}
-
-func runJobList(c *cli.Context, s Streams, desk *delegation.Desk) error {
-	jobs, err := desk.All()
-	for i := 0; err == nil && i < len(jobs); i++ {
-		if jobs[i].Open() {
-			jobs[i], err = desk.Peek(c.Context, jobs[i].ID)
-		}
-		jobs[i] = desk.Counted(jobs[i])
-	}
+func (s Streams) runJobList(c *cli.Context, mam *app.App) error {
+	jobs, err := mam.AllJobs(c.Context)
 	if err != nil {
 		return err
 	}
-	if c.Bool("json") {
-		return s.printJSON(map[string]any{"jobs": jobs})
-	}
-	s.printf("%s", jobTable(jobs))
-	return nil
+	return s.show(c, present.Jobs(jobs))
 }
 
-func runJobWait(c *cli.Context, s Streams, desk *delegation.Desk) error {
+func (s Streams) runJobWait(c *cli.Context, mam *app.App) error {
 	if c.IsSet("job") || c.Args().Present() {
 		id, err := jobID(c)
 		if err != nil {
 			return err
 		}
-		return s.awaitJob(c, desk, id)
+		return s.awaitJob(c, mam, id)
 	}
-	open, err := desk.OpenJobs(c.Context)
+	open, err := mam.Jobs.OpenJobs(c.Context)
 	for _, job := range open {
-		err = errors.Join(err, s.awaitJob(c, desk, job.ID))
+		err = errors.Join(err, s.awaitJob(c, mam, job.ID))
 	}
 	return err
 }
 
-func (s Streams) awaitJob(c *cli.Context, desk *delegation.Desk, id string) error {
-	job, err := desk.Wait(c.Context, id)
-	if err == nil {
-		err = job.Err()
-	}
-	return s.printOutcome(c, desk, job, err)
+func (s Streams) awaitJob(c *cli.Context, mam *app.App, id string) error {
+	job, err := mam.AwaitJob(c.Context, id)
+	return s.printOutcome(c, mam, job, err)
 }
 
 // printOutcome prints a job's report, and passes on the error that the job ended with.
-func (s Streams) printOutcome(c *cli.Context, desk *delegation.Desk, job delegation.Job, failure error) (err error) {
+func (s Streams) printOutcome(c *cli.Context, mam *app.App, job delegation.Job, failure error) (err error) {
 	report := ""
-	if job.Status == delegation.Completed {
-		if report, err = desk.Report(job.ID); err != nil {
+	switch job.Status {
+	case "": // The job was never made.
+		return failure
+	case delegation.Completed:
+		if report, err = mam.Jobs.Report(job.ID); err != nil {
 			return err
 		}
 	}
-	if c.Bool("json") && job.Status != "" {
-		err = s.printJSON(struct {
-			delegation.Job
-			Report string `json:"report"`
-		}{job, report})
-	} else if report != "" {
-		s.printf("%s", strings.TrimSuffix(report, "\n"))
-	}
-	return errors.Join(failure, err)
+	return errors.Join(failure, s.show(c, present.JobReport(job, report)))
 }
 
-func runJobLogs(c *cli.Context, s Streams, desk *delegation.Desk) error {
+func (s Streams) runJobLogs(c *cli.Context, mam *app.App) error {
 	if c.Bool("list") {
-		return runJobList(c, s, desk)
+		return s.runJobList(c, mam)
 	}
 	id, err := jobID(c)
 	if err != nil {
 		return err
 	}
-	events, err := desk.Events(id)
+	events, err := mam.Jobs.Events(id)
 	if err != nil {
 		return err
 	}
-	if c.Bool("json") {
-		return s.printJSON(map[string]any{"events": append([]delegation.Event{}, events...)})
-	}
-	for _, event := range events {
-		s.printf("%s", strings.TrimSpace(event.At.Local().Format(time.DateTime)+"  "+event.Event+"  "+event.Detail))
-	}
-	return nil
+	return s.show(c, present.JobEvents(events))
 }
 
-func runJobCancel(c *cli.Context, s Streams, desk *delegation.Desk) error {
+func (s Streams) runJobCancel(c *cli.Context, mam *app.App) error {
 	id, err := jobID(c)
 	if err != nil {
 		return err
 	}
-	job, err := desk.Cancel(c.Context, id)
+	job, err := mam.CancelJob(c.Context, id)
 	if err != nil {
 		return err
 	}
-	if job.Status != delegation.Cancelled {
-		return fault.Failed.Errorf("job %s has already ended as %s (%s)", id, job.Status, job.Reason)
-	}
-	return s.printJob(c, job)
+	return s.show(c, present.Job(job))
 }
 
 // runJobWord passes on what an agent says of its job. No signal cuts it short.
-func runJobWord(c *cli.Context, s Streams, desk *delegation.Desk) error {
+func (s Streams) runJobWord(c *cli.Context, mam *app.App) error {
 	ctx, id, words := context.WithoutCancel(c.Context), c.Args().First(), strings.Join(c.Args().Tail(), " ")
 	if id == "" || (words != "") != strings.HasSuffix(c.Command.ArgsUsage, "TEXT") {
 		return usagef(c, "expected %s", c.Command.ArgsUsage)
 	}
 	switch c.Command.Name {
 	case "start":
-		return desk.Progress(ctx, id, "begun")
+		return mam.Jobs.Progress(ctx, id, "begun")
 	case "progress":
-		return desk.Progress(ctx, id, words)
+		return mam.Jobs.Progress(ctx, id, words)
 	case "fail":
-		return desk.Fail(ctx, id, words)
+		return mam.Jobs.Fail(ctx, id, words)
 	}
-	if err := desk.Done(ctx, id); err != nil {
+	if err := mam.Jobs.Done(ctx, id); err != nil {
 		return err
 	}
 	s.printf("job %s is completed", id)

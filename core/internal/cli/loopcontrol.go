@@ -2,120 +2,93 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"math"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"multi-agent-mux/core/internal/app"
 	"multi-agent-mux/core/internal/base/fault"
-	"multi-agent-mux/core/internal/base/lock"
-	"multi-agent-mux/core/internal/base/proc"
-	"multi-agent-mux/core/internal/base/statefile"
-	"multi-agent-mux/core/internal/loop"
+	"multi-agent-mux/core/internal/present"
 	"multi-agent-mux/core/internal/workspace"
 )
 
 func loopControls(s Streams) []*cli.Command {
 	return []*cli.Command{
 		{
-			Name: "wait", Usage: "wait for the run and exit with its code; 124 while it goes on",
-			Flags:  []cli.Flag{spanFlag("timeout", 0, "stop waiting after `SECONDS`"), jsonFlag()},
-			Action: inRoot(func(c *cli.Context, root workspace.Root) error { return runLoopWait(c, s, root) }),
+			Name: "wait", Usage: "wait for the run, and exit with its code, or with 124 if --timeout comes first",
+			ArgsUsage: "[RUN]",
+			Flags:     []cli.Flag{spanFlag("timeout", 0, "stop waiting after `SECONDS`"), jsonFlag()},
+			Action:    inRoot(withArgument(s.runLoopWait)),
 		},
 		{
-			Name: "stop", Usage: "stop the run, as SIGTERM does; it can be resumed",
-			Action: inRoot(func(c *cli.Context, root workspace.Root) error { return runLoopStop(c, s, root) }),
+			Name: "stop", Usage: "stop the run; `mam loop --resume` goes on with it", ArgsUsage: "[RUN]",
+			Action: inRoot(withArgument(s.runLoopStop)),
 		},
 		{
-			Name: "note", Usage: "add guidance to the running loop's next briefs", ArgsUsage: "TEXT",
-			Action: inRoot(func(c *cli.Context, root workspace.Root) error { return runLoopNote(c, s, root) }),
+			Name: "note", Usage: "tell the agents of a run something, from their next jobs on", ArgsUsage: "[RUN] TEXT",
+			Flags:  []cli.Flag{keepFlag()},
+			Action: inRoot(s.runLoopNote),
 		},
 	}
 }
 
-const forever = time.Duration(math.MaxInt64)
-
-func runLoopWait(c *cli.Context, s Streams, root workspace.Root) error {
-	patience := forever
+func (s Streams) runLoopWait(c *cli.Context, root workspace.Root, name string) error {
+	patience := time.Duration(math.MaxInt64)
 	if c.IsSet("timeout") {
 		patience = spanOf(c, "timeout")
 	}
-	if err := root.AwaitLoopEnd(c.Context, patience); errors.Is(err, lock.ErrHeld) {
-		return fault.StillRunning.Errorf("the run goes on%s; wait again", whereItStands(root))
+	ended, err := app.WaitForRun(c.Context, root, name, patience)
+	if fault.KindOf(err) == fault.StillRunning {
+		return errors.Join(err, s.show(c, present.GoingRun(ended.Record)))
 	} else if err != nil {
 		return err
 	}
-	var result runResult
-	if err := statefile.ReadJSON(root.LoopResult(), resultVersion, &result); errors.Is(err, fs.ErrNotExist) {
-		return errors.New("no run has left a result: none was started, or it was killed; `mam loop --resume` goes on with a killed one")
-	} else if err != nil {
-		return err
+	if ended.Queue != nil {
+		return s.show(c, present.EndedQueue(app.EndedQueue{Queue: *ended.Queue, Result: ended.Result}))
 	}
-	if result.Side {
-		return fmt.Errorf("the last run, %s, was no loop but a review or a discussion; `mam report` shows it", result.Run)
-	}
-	if result.Outcome == loop.Approved {
-		repo, err := openChanges(c.Context, root, result.Dir, result.Exclude)
-		if err != nil {
-			return err
-		}
-		if now, err := repo.Snapshot(c.Context); err != nil {
-			return err
-		} else if now != result.Tree {
-			result.Outcome, result.Exit, result.Cause = loop.TreeChanged, 1, "the run was approved, but the tree has changed since; `mam review` judges it as it is now"
-		}
-	}
-	return s.printResult(c, result)
+	return s.show(c, present.EndedRun(ended.EndedRun))
 }
 
-func whereItStands(root workspace.Root) string {
-	record, err := loop.ReadRecord(root.Checkpoint())
-	if err != nil {
-		return ""
-	}
-	stands := fmt.Sprintf(" (round %d, %s)", record.Iteration, record.Step)
-	for _, job := range record.Jobs {
-		if job.Blocked != "" {
-			stands += fmt.Sprintf("; %s needs a person (%s): %s", job.Agent, job.Blocked, job.Attach)
-		}
-	}
-	return stands
-}
-
-func runningLoop(root workspace.Root) (workspace.Holder, bool) {
-	holder, held := root.LoopHolder()
-	return holder, held && holder.Name == workspace.HolderLoop
-}
-
-func runLoopStop(c *cli.Context, s Streams, root workspace.Root) error {
-	holder, running := runningLoop(root)
-	if !running {
+func (s Streams) runLoopStop(c *cli.Context, root workspace.Root, name string) error {
+	stopped, resume, err := app.StopRun(c.Context, root, name)
+	switch {
+	case stopped && resume == "":
+		s.printf("the loop has stopped")
+	case stopped:
+		s.printf("the loop has stopped; `%s` goes on", resume)
+	case err == nil:
 		s.printf("no loop is running")
-		return nil
 	}
-	proc.Signal([]proc.ID{holder.ID}, syscall.SIGTERM)
-	if err := root.AwaitLoopEnd(c.Context, time.Minute); err != nil {
-		return fmt.Errorf("the loop (pid %d) has not stopped: %w", holder.PID, err)
-	}
-	s.printf("the loop has stopped; `mam loop --resume` goes on")
-	return nil
+	return err
 }
 
-func runLoopNote(c *cli.Context, s Streams, root workspace.Root) error {
-	note := strings.TrimSpace(strings.Join(c.Args().Slice(), " "))
+func (s Streams) runLoopNote(c *cli.Context, root workspace.Root) error {
+	words, keep := c.Args().Slice(), c.Bool("keep")
+	if len(words) > 0 && words[len(words)-1] == "--keep" { // The parser has stopped at the note's first word.
+		words, keep = words[:len(words)-1], true
+	}
+	name := ""
+	if len(words) > 1 && app.NamesRun(root, words[0]) {
+		name, words = words[0], words[1:]
+	}
+	note := strings.TrimSpace(strings.Join(words, " "))
 	if note == "" {
 		return usagef(c, "the note is empty")
 	}
-	if _, running := runningLoop(root); !running {
-		return errors.New("no loop is running; a stopped one takes a note with `mam loop --resume --note TEXT`")
-	}
-	if err := loop.AddNote(loopPaths(root, loop.Full), note); err != nil {
+	if keep {
+		file, err := app.KeepNote(c.Context, root, note)
+		if err == nil {
+			s.printf("the note goes into every brief of every run from now on; to change it, edit %s", file)
+		}
 		return err
 	}
-	s.printf("the note goes into every brief from now on")
-	return nil
+	err := app.AddNote(root, name, note)
+	if err == nil {
+		s.printf("the note goes into every brief from now on")
+	}
+	return err
 }
+
+func keepFlag() cli.Flag { return switchFlag("keep", "keep the note for every later run too") }

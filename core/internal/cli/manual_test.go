@@ -37,7 +37,8 @@ func manualSection(parent string, command *cli.Command) string {
 	} else if len(command.VisibleCommands()) > 0 && len(usage) == 1 {
 		usage = append(usage, "COMMAND")
 	}
-	section := fmt.Sprintf("\n%s %s\n\n`%s`: %s.\n", strings.Repeat("#", strings.Count(name, " ")+1), name, strings.Join(usage, " "), command.Usage)
+	section := fmt.Sprintf("\n%s %s\n\n`%s`: %s.\n", strings.Repeat("#", strings.Count(name, " ")+1), name,
+		strings.Join(usage, " "), command.Usage)
 	if command.Description != "" {
 		section += "\n" + command.Description + "\n"
 	}
@@ -59,11 +60,13 @@ func manualRow(flag cli.Flag) string {
 	if single, _, repeats := strings.Cut(names, " [ "); repeats {
 		names, meaning = single, meaning+"; may be repeated"
 	}
-	return fmt.Sprintf("| `%s` | %s |\n", names, strings.TrimSpace(strings.NewReplacer("(default: false)", "", "<", "&lt;").Replace(meaning)))
+	return fmt.Sprintf("| `%s` | %s |\n", names,
+		strings.TrimSpace(strings.NewReplacer("(default: false)", "", "<", "&lt;").Replace(meaning)))
 }
 
 func TestEveryCommandAndFlagIsExplained(t *testing.T) {
-	for pending := newApp(Streams{}).VisibleCommands(); len(pending) > 0; pending = slices.Concat(pending[1:], pending[0].VisibleCommands()) {
+	pending := newApp(Streams{}).VisibleCommands()
+	for ; len(pending) > 0; pending = slices.Concat(pending[1:], pending[0].VisibleCommands()) {
 		assert.Check(t, pending[0].Usage != "", "command %s", pending[0].Name)
 		for _, flag := range pending[0].VisibleFlags() {
 			assert.Check(t, flag.(cli.DocGenerationFlag).GetUsage() != "", "%s --%s", pending[0].Name, flag.Names()[0])

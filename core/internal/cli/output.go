@@ -1,28 +1,48 @@
 package cli
 
 import (
-	"bufio"
-	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/text"
+	"multi-agent-mux/core/internal/present"
 )
-
-func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print the result as JSON"} }
 
 // printf prints a line of the result. Like notef, it lets no control character through.
 func (s Streams) printf(format string, args ...any) {
-	_, _ = fmt.Fprintln(s.Out, text.Printable(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(s.result, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// checkedWriter lets a command finish its work although its output is lost, and fail afterwards.
+type checkedWriter struct {
+	to   io.Writer
+	lost atomic.Pointer[error]
+}
+
+func (w *checkedWriter) Write(output []byte) (int, error) {
+	written, err := w.to.Write(output)
+	if err != nil {
+		w.lost.CompareAndSwap(nil, &err)
+	}
+	return written, err
+}
+
+// failure is nil for a reader that has left, such as head, because it did not want the rest.
+func (w *checkedWriter) failure() error {
+	if lost := w.lost.Load(); lost != nil && !errors.Is(*lost, syscall.EPIPE) {
+		return fmt.Errorf("the command is done, but its output was not written: %w", *lost)
+	}
+	return nil
 }
 
 // notef prints a line of progress, a warning or an error.
@@ -42,9 +62,28 @@ func (s Streams) notes() io.Writer {
 type printableWriter struct{ to io.Writer }
 
 func (w printableWriter) Write(output []byte) (int, error) {
-	// Bytes, not characters: a character may be split over two writes.
-	_, err := w.to.Write(slices.DeleteFunc(slices.Clone(output), func(b byte) bool { return b < ' ' && b != '\n' && b != '\t' }))
+	// Controls are dropped byte by byte, because a character may be split over two writes.
+	isControl := func(b byte) bool { return b < ' ' && b != '\n' && b != '\t' }
+	_, err := w.to.Write(slices.DeleteFunc(slices.Clone(output), isControl))
 	return len(output), err
+}
+
+// show prints a result in the form that was asked for, and returns its exit code as an error.
+func (s Streams) show(c *cli.Context, out present.Output) (err error) {
+	if c.Bool("json") {
+		err = s.printJSON(out.JSON)
+	} else if out.Text != "" {
+		s.printf("%s", out.Text)
+	}
+	for _, note := range out.Notes {
+		s.notef("%s", note)
+	}
+	if out.Exit == 0 {
+		return err
+	} else if err != nil {
+		s.notef("mam: %v", err) // An exitStatus counts as printed, and so would hide this.
+	}
+	return exitStatus(out.Exit)
 }
 
 func (s Streams) printJSON(value any) error {
@@ -58,51 +97,4 @@ func (s Streams) printJSON(value any) error {
 	return err
 }
 
-// table aligns rows of cells. An empty cell shows as "-".
-func table(rows [][]string) string {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if row[i] = text.Line(cell, 200); row[i] == "" {
-				row[i] = "-"
-			}
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
-		}
-	}
-	var lines []string
-	for _, row := range rows {
-		var line strings.Builder
-		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
-		}
-		lines = append(lines, strings.TrimRight(line.String(), " "))
-	}
-	return strings.Join(lines, "\n")
-}
-
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// confirm asks on a terminal. Elsewhere it refuses, naming the flag that answers.
-func (s Streams) confirm(ctx context.Context, question, flag string) error {
-	if !isTerminal(s.In) {
-		return fault.Unconfirmed.Errorf("%s There is no terminal to ask on; answer with %s", question, flag)
-	}
-	_, _ = fmt.Fprint(s.Err, text.Printable(question)+" [y/N] ")
-	answered := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(s.In).ReadString('\n')
-		answered <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answered:
-		if slices.Contains([]string{"y", "yes"}, answer) {
-			return nil
-		}
-		return fault.Unconfirmed.Errorf("declined")
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}

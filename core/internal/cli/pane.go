@@ -1,21 +1,24 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/urfave/cli/v2"
 
-	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/agent/kinds"
-	"multi-agent-mux/core/internal/delegation"
-	"multi-agent-mux/core/internal/session"
+	"multi-agent-mux/core/internal/app"
 )
 
 // paneCommand is what a new pane runs.
 func paneCommand() *cli.Command {
 	return &cli.Command{
 		Name: "pane", Hidden: true, ArgsUsage: "SOCKET",
-		Action: func(c *cli.Context) error { return session.BecomeAgent(c.Context, c.Args().First()) },
+		Action: func(c *cli.Context) error { return app.BecomeAgent(c.Context, c.Args().First()) },
+	}
+}
+
+// acpCommand is what the pane of an agent that speaks the Agent Client Protocol runs.
+func acpCommand(s Streams) *cli.Command {
+	return &cli.Command{
+		Name: "acp", Hidden: true, ArgsUsage: "STATE-DIR",
+		Action: func(c *cli.Context) error { return app.HostACPAgent(c.Context, c.Args().First(), s.Out) },
 	}
 }
 
@@ -23,16 +26,14 @@ func paneCommand() *cli.Command {
 func hookCommand(s Streams) *cli.Command {
 	return &cli.Command{
 		Name: "hook", Hidden: true, ArgsUsage: "KIND STATE-DIR", SkipFlagParsing: true,
-		Action: func(c *cli.Context) error {
-			kind, err := kinds.Named(c.Args().Get(0))
-			if err != nil {
-				return err
-			}
-			payload, err := io.ReadAll(io.LimitReader(s.In, 4*delegation.ReportLimit))
-			if err != nil {
-				return err
-			}
-			return agent.Record(c.Args().Get(1), kind.Hook(payload))
-		},
+		Action: func(c *cli.Context) error { return app.RecordHook(c.Args().Get(0), c.Args().Get(1), s.In) },
+	}
+}
+
+// guardCommand is what grok and hermes run before each tool call. It refuses the call by failing.
+func guardCommand(s Streams) *cli.Command {
+	return &cli.Command{
+		Name: "guard", Hidden: true, ArgsUsage: "STATE-DIR", SkipFlagParsing: true,
+		Action: func(c *cli.Context) error { return app.JudgeToolCall(c.Args().First(), s.In) },
 	}
 }

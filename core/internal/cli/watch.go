@@ -2,27 +2,18 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"multi-agent-mux/core/internal/base/statefile"
-	"multi-agent-mux/core/internal/base/wake"
-	"multi-agent-mux/core/internal/delegation"
-	"multi-agent-mux/core/internal/loop"
-	"multi-agent-mux/core/internal/registry"
+	"multi-agent-mux/core/internal/app"
 	"multi-agent-mux/core/internal/view"
-	"multi-agent-mux/core/internal/workspace"
 )
 
-// watchPoll finds what changes no state file: an agent that starts to work, a run that is killed.
-const watchPoll = 2 * time.Second
-
 // runWatch is `mam status --watch`. It ends only by a signal.
-func runWatch(c *cli.Context, s Streams, desk *delegation.Desk) error {
+func (s Streams) runWatch(c *cli.Context, mam *app.App) error {
 	if c.Bool("json") {
 		return usagef(c, "--watch and --json contradict each other")
 	}
@@ -31,17 +22,8 @@ func runWatch(c *cli.Context, s Streams, desk *delegation.Desk) error {
 		defer screen.Close()
 		show = screen.Show
 	}
-	waker := wake.New()
-	defer waker.Close()
-	waker.Watch(desk.Team.Root.State())
-	ctx := c.Context
-	for ctx.Err() == nil {
-		if board := currentBoard(ctx, desk); ctx.Err() == nil {
-			show(board)
-		}
-		_ = waker.Wait(ctx, watchPoll)
-	}
-	return exitStatus(exitCode(context.Cause(ctx)))
+	mam.Watch(c.Context, show)
+	return exitStatus(exitCode(context.Cause(c.Context)))
 }
 
 // boardPrinter prints a board as plain lines, when it differs from the last one.
@@ -53,46 +35,4 @@ func (s Streams) boardPrinter() func(func(time.Time) view.Board) {
 			s.printf("%s\n", lines)
 		}
 	}
-}
-
-func currentBoard(ctx context.Context, desk *delegation.Desk) func(time.Time) view.Board {
-	root := desk.Team.Root
-	title, subtitle := "No run is going", lastRunLine(root)
-	if holder, held := root.LoopHolder(); held {
-		for _, path := range checkpoints(root) {
-			// An older checkpoint is a stopped run's. The shell loop and a reset write none.
-			if record, err := loop.ReadRecord(path); err == nil && record.Timestamp.After(holder.Started) {
-				return func(now time.Time) view.Board { return view.Run(record, now) }
-			}
-		}
-		title, subtitle = fmt.Sprintf("A %s is going (pid %d)", holder.Name, holder.PID), ""
-	}
-	team, err := teamStatus(ctx, desk)
-	if err != nil {
-		subtitle = err.Error()
-	} else if len(team) == 0 {
-		subtitle = noAgentYet
-	}
-	members := make([]view.Member, len(team))
-	for i, a := range team {
-		members[i] = view.Member{
-			Name: a.Name, Kind: a.Agent, Role: string(a.Role), Drift: string(a.Drift), Job: a.Job, State: a.State, Stopped: a.Status != registry.Running,
-		}
-	}
-	return func(time.Time) view.Board { return view.Team(title, subtitle, members) }
-}
-
-func checkpoints(root workspace.Root) []string {
-	return []string{loopPaths(root, loop.Full).Checkpoint, loopPaths(root, loop.ReviewOnly).Checkpoint}
-}
-
-func lastRunLine(root workspace.Root) string {
-	var result runResult
-	if statefile.ReadJSON(root.LoopResult(), resultVersion, &result) == nil {
-		return "Last run: " + result.Outcome.Words() + ". `mam report` has the details."
-	}
-	if record, err := loop.ReadRecord(root.Checkpoint()); err == nil && record.Outcome == "" {
-		return "The last run was killed. `mam loop --resume` goes on with it."
-	}
-	return ""
 }

@@ -1,81 +1,68 @@
 package cli
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/urfave/cli/v2"
 
-	"multi-agent-mux/core/internal/delegation"
-	"multi-agent-mux/core/internal/session"
+	"multi-agent-mux/core/internal/app"
 	"multi-agent-mux/core/internal/workspace"
 )
 
-// openDesk wires a root's team and its jobs together.
-func (s Streams) openDesk(root workspace.Root) (*delegation.Desk, error) {
-	settings, err := root.Settings()
-	if err != nil {
-		return nil, err
-	}
-	return delegation.NewDesk(&session.Team{Root: root, Settings: settings, Notef: s.notef})
+type appAction = func(*cli.Context, *app.App) error
+
+// withApp runs an action on the repository that the caller is in.
+func (s Streams) withApp(action appAction) cli.ActionFunc {
+	return inRoot(func(c *cli.Context, root workspace.Root) error { return s.openApp(c, root, action) })
 }
 
-// withDesk runs an action on the control root's team and jobs.
-func (s Streams) withDesk(action func(*cli.Context, *delegation.Desk) error) cli.ActionFunc {
-	return inRoot(func(c *cli.Context, root workspace.Root) error {
-		desk, err := s.openDesk(root)
+// openApp runs an action on the repository at root.
+func (s Streams) openApp(c *cli.Context, root workspace.Root, action appAction) error {
+	mam, err := app.Open(root, user{s})
+	if err != nil {
+		return err
+	}
+	return action(c, mam)
+}
+
+// withArgument gives an action the command's one optional argument. In is what else it gets: the root or the App.
+func withArgument[In any](action func(*cli.Context, In, string) error) func(*cli.Context, In) error {
+	return func(c *cli.Context, in In) error {
+		word, err := argument(c)
 		if err != nil {
 			return err
 		}
-		return action(c, desk)
-	})
+		return action(c, in, word)
+	}
 }
 
-// need refuses a call that leaves one of the flags out, or empty.
-func need(c *cli.Context, flags ...string) error {
-	for _, flag := range flags {
-		if c.String(flag) == "" {
-			return usagef(c, "--%s is required", flag)
+// inRoot runs an action in the control root that the caller is in.
+func inRoot(action func(*cli.Context, workspace.Root) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		root, err := app.FindRoot()
+		if err != nil {
+			return err
 		}
+		return action(c, root)
 	}
-	return nil
 }
 
-// needArgs refuses a call without exactly count arguments.
-func needArgs(c *cli.Context, count int) error {
-	if c.NArg() != count {
-		return usagef(c, "expected %s after the flags, got %d arguments", c.Command.ArgsUsage, c.NArg())
+// inNamedRoot runs an action in the folder that the command's DIR argument names, or else in fallback's.
+func inNamedRoot(
+	fallback func() (workspace.Root, error), action func(*cli.Context, workspace.Root) error,
+) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		dir, err := argument(c)
+		if err != nil {
+			return err
+		}
+		var root workspace.Root
+		if dir == "" {
+			root, err = fallback()
+		} else if root, err = workspace.At(dir); err != nil {
+			err = usagef(c, "%v", err)
+		}
+		if err != nil {
+			return err
+		}
+		return action(c, root)
 	}
-	return nil
-}
-
-// span is a flag's length of time, given in seconds or with a unit.
-type span time.Duration
-
-func (s *span) Set(value string) error {
-	duration, err := workspace.ParseDuration(value)
-	*s = span(duration)
-	return err
-}
-
-func (s *span) String() string {
-	if *s == 0 {
-		return ""
-	}
-	return fmt.Sprint(time.Duration(*s).Seconds())
-}
-
-func spanFlag(name string, fallback time.Duration, usage string) cli.Flag {
-	value := span(fallback)
-	return &cli.GenericFlag{Name: name, Usage: usage, Value: &value}
-}
-
-func spanOf(c *cli.Context, name string) time.Duration {
-	value, _ := c.Generic(name).(*span)
-	return time.Duration(*value)
-}
-
-// listFlag may be repeated. Its values are kept as they are given.
-func listFlag(name, usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
 }

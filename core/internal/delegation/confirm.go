@@ -20,15 +20,15 @@ const (
 	deliveryLimit = 2 * time.Minute
 )
 
-// press helps a line along that the agent has not confirmed, on the evidence of its input box. A lost line is
-// pasted again without Enter, which follows only once the box shows it: so no line is ever submitted twice.
-func (w *waiter) press(ctx context.Context, job Job) (*obstacle, error) {
+// helpAlong looks at the input box of an agent that has not confirmed its line. A lost line is pasted again without
+// Enter, which follows only once the box shows the line. That leaves time for a late signal of the first one.
+func (w *waiter) helpAlong(ctx context.Context, job Job) (*obstacle, error) {
 	keyboard, err := w.lockKeyboard(ctx, job.Session)
 	if err != nil {
 		return nil, err
 	}
 	defer keyboard.Release()
-	status, _, err := w.agent.Look(ctx)
+	status, screen, err := w.agent.Look(ctx)
 	if err == nil {
 		err = w.readSignals(job)
 	}
@@ -39,28 +39,31 @@ func (w *waiter) press(ctx context.Context, job Job) (*obstacle, error) {
 	switch {
 	case status.State == agent.Blocked:
 		return &obstacle{cause: status.Dialog, needsPerson: true}, nil
-	case status.State != agent.Idle:
-		w.pasted, w.idleSince = time.Now(), time.Now()
-	case time.Since(w.idleSince) > deliveryLimit:
-		_, err = w.end(ctx, job.ID, *failure(ReasonNotDelivered, "it never took the line; look at its pane: "+w.agent.Attach()).end)
+	case !status.BetweenTurns():
+		w.pasted, w.idleSince = w.clock.Now(), w.clock.Now()
+	case w.since(w.idleSince) > deliveryLimit:
+		detail := "it never took the line; look at its pane: " + w.agent.Attach()
+		_, err = w.end(ctx, job.ID, ending{status: Errored, reason: ReasonNotDelivered, detail: detail})
 	case input == squash(w.line(job)):
 		err = w.agent.Server.Send(ctx, w.agent.MuxPane(), "", mux.Enter)
-		w.pasted = time.Now()
-	case ownLines.MatchString(input):
-		err = clearInput(ctx, w.agent)
+		w.pasted = w.clock.Now()
+	case ownLines().MatchString(input):
+		err = w.clearInput(ctx, w.agent)
 	case input != "":
-		w.idleSince = time.Now()
+		w.idleSince = w.clock.Now()
 		return &obstacle{cause: "somebody's text is in its input box", needsPerson: true}, nil
-	case time.Since(w.pasted) > pastePatience:
+	case !job.reminded() && strings.Contains(squash(screen.Text()), job.ID):
+		// The line has left the box for the conversation. A slow CLI may look idle for long before it signals that.
+	case w.since(w.pasted) > pastePatience:
 		err = w.agent.Server.Send(ctx, w.agent.MuxPane(), w.line(job))
-		w.pasted = time.Now()
+		w.pasted = w.clock.Now()
 	}
 	return nil, err
 }
 
-// redeem sends the line of an agent without signals, if its submitter was killed just before the paste.
-// A submitter that lives holds the keyboard until it has recorded the paste.
-func (w *waiter) redeem(ctx context.Context, job Job) error {
+// resendIfLost sends the line of an agent without signals, if its submitter was killed just before the paste.
+// A submitter that is alive holds the keyboard lock until it has recorded the paste, so its line is not sent twice.
+func (w *waiter) resendIfLost(ctx context.Context, job Job) error {
 	keyboard, err := w.lockKeyboard(ctx, job.Session)
 	if err != nil {
 		return err
@@ -74,16 +77,18 @@ func (w *waiter) redeem(ctx context.Context, job Job) error {
 	if err != nil || !current.Open() {
 		return err
 	}
-	if _, unwritten := w.ownDraft(current); unwritten != nil && !w.logged(job.ID, eventProgress) && !strings.Contains(squash(screen.Text()), job.ID) {
+	_, noReport := w.ownDraft(current)
+	arrived := noReport == nil || w.logged(job.ID, eventProgress) || strings.Contains(squash(screen.Text()), job.ID)
+	if !arrived {
 		if err := w.agent.Submit(ctx, w.line(job)); err != nil {
 			return err
 		}
 	}
-	w.keepEvidence(job.ID, []agent.Event{{Type: sent, At: time.Now(), Key: "1"}})
+	w.keepEvidence(job.ID, []agent.Event{{Type: sent, At: w.clock.Now(), Key: "1"}})
 	return nil
 }
 
-func (s Store) wasSent(job Job) bool {
+func (s store) wasSent(job Job) bool {
 	kept, _ := statefile.ReadLog[agent.Event](s.path(job.ID, evidenceFile))
 	return slices.ContainsFunc(kept, func(e agent.Event) bool { return e.Type == sent })
 }

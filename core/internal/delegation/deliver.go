@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
-	"time"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/lock"
@@ -25,20 +23,20 @@ type obstacle struct {
 }
 
 // ownLines matches an input box, without its white space, that holds job lines and nothing else.
-var ownLines = regexp.MustCompile(`^(MAMjob[\w-]+:read.+?brief\.mdandfollowit\.)+$`)
+var ownLines = text.Pattern(`^(MAMjob[\w-]+:read.+?brief\.mdandfollowit\.)+$`)
 
 func squash(s string) string { return strings.Join(strings.Fields(s), "") }
 
 func (w *watcher) line(job Job) string { return agent.JobLine(job.ID, w.path(job.ID, briefFile)) }
 
 // lockKeyboard lets one process at a time look at an agent's input box and type into it.
-func (d *Desk) lockKeyboard(ctx context.Context, name string) (*lock.Lock, error) {
-	return lock.Acquire(ctx, d.Team.LockFile("keyboard", name), lock.Exclusive, lockPatience)
+func (s *Service) lockKeyboard(ctx context.Context, name string) (*lock.Lock, error) {
+	return lock.Acquire(ctx, s.team.LockFile("keyboard", name), lock.Exclusive, lockPatience)
 }
 
-// deliver sends the job's line, for the first time or as a reminder, unless something is in the way.
-func (w *watcher) deliver(ctx context.Context, job Job) (*obstacle, error) {
-	if ahead, err := w.jobAhead(ctx, job, w.Settle); ahead != nil || err != nil {
+// deliver sends the job's line unless something is in the way. With a problem, the line is a reminder.
+func (w *watcher) deliver(ctx context.Context, job Job, problem error) (*obstacle, error) {
+	if ahead, err := w.jobAhead(ctx, job, w.EndIfFinished); ahead != nil || err != nil {
 		return ahead, err
 	}
 	keyboard, err := w.lockKeyboard(ctx, job.Session)
@@ -50,14 +48,23 @@ func (w *watcher) deliver(ctx context.Context, job Job) (*obstacle, error) {
 	if ahead, err := w.jobAhead(ctx, job, stored); ahead != nil || err != nil {
 		return ahead, err
 	}
-	if inTheWay, err := inputObstacle(ctx, w.agent); inTheWay != nil || err != nil {
+	if line := w.line(job); text.Printable(line) != line || strings.ContainsAny(line, "\n\t") {
+		return nil, fmt.Errorf("the path %q holds a control character, which cannot be typed; rename that folder",
+			w.root.Dir)
+	}
+	if delivered, err := w.startIfOnStandby(ctx, job); delivered || err != nil {
+		return nil, err
+	}
+	// An agent in mid-turn wakes its waiter often, and its screen is not read each time.
+	if inMidTurn(w.status) && inMidTurn(w.agent.Glance()) {
+		return &obstacle{cause: "it is " + string(agent.Working)}, nil
+	}
+	status, inTheWay, err := w.checkInput(ctx, w.agent)
+	if w.status = status; inTheWay != nil || err != nil {
 		return inTheWay, err
 	}
-	if line := w.line(job); text.Printable(line) != line || strings.ContainsAny(line, "\n\t") {
-		return nil, fmt.Errorf("the path %q holds a control character, which cannot be typed; rename that folder", w.root.Dir)
-	}
-	// Running comes first: a quick agent says done before the paste has returned.
-	if err := w.markDelivery(ctx, job); errors.Is(err, errStale) {
+	// The job is marked as running first, because a quick agent runs `done` before the paste has returned.
+	if err := w.markDelivery(ctx, job, status, problem); errors.Is(err, errStale) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -65,14 +72,32 @@ func (w *watcher) deliver(ctx context.Context, job Job) (*obstacle, error) {
 	if err := w.agent.Submit(context.WithoutCancel(ctx), w.line(job)); err != nil {
 		return nil, err
 	}
-	w.keepEvidence(job.ID, []agent.Event{{Type: sent, At: time.Now(), Key: fmt.Sprint(len(job.Deliveries) + 1)}})
+	w.keepEvidence(job.ID, []agent.Event{{Type: sent, At: w.clock.Now(), Key: fmt.Sprint(len(job.Deliveries) + 1)}})
 	return nil, nil
+}
+
+func inMidTurn(status agent.Status) bool {
+	return status.State == agent.Working && !status.OnlyCommands
+}
+
+// startIfOnStandby runs the CLI of an agent that has waited for its first job. Some take the line as they start.
+func (w *watcher) startIfOnStandby(ctx context.Context, job Job) (delivered bool, err error) {
+	standby, err := w.team.StandbyOf(job.Session)
+	if standby == nil || err != nil {
+		return false, err
+	}
+	if standby.TakesLine() {
+		if err := w.markDelivery(ctx, job, agent.Status{}, nil); err != nil {
+			return false, err
+		}
+	}
+	return standby.TakesLine(), standby.Start(ctx, &w.agent, w.line(job))
 }
 
 // sent is the evidence that the paste returned.
 const sent agent.EventType = "sent"
 
-func (w *watcher) markDelivery(ctx context.Context, seen Job) error {
+func (w *watcher) markDelivery(ctx context.Context, seen Job, status agent.Status, problem error) error {
 	self, err := proc.Identify(os.Getpid())
 	if err != nil {
 		return err
@@ -84,18 +109,21 @@ func (w *watcher) markDelivery(ctx context.Context, seen Job) error {
 		job.Submitter, job.Deliveries = self, append(job.Deliveries, w.agent.Kind.Now(w.agent.Instance))
 		if job.Status == Running {
 			w.log(job.ID, eventProgress, "reminded")
-			return w.addReminder(*job)
+			return w.addReminder(*job, problem)
 		}
-		job.Status, job.Started, job.Clock = Running, time.Now(), proc.Awake()
+		job.Status, job.Started, job.Clock = Running, w.clock.Now(), w.clock.Awake()
+		job.EarlierCommands = status.OnlyCommands
 		w.log(job.ID, eventStarted, "")
 		return os.RemoveAll(w.path(job.ID, reportFile)) // what was there before delivery is not the agent's
 	})
 	return err
 }
 
+type jobReader func(ctx context.Context, id string) (Job, error)
+
 // jobAhead finds a job of the same agent that is running, or has waited longer.
-func (d *Desk) jobAhead(ctx context.Context, job Job, read func(context.Context, string) (Job, error)) (*obstacle, error) {
-	open, err := d.stillOpen()
+func (s *Service) jobAhead(ctx context.Context, job Job, read jobReader) (*obstacle, error) {
+	open, err := s.stillOpen()
 	if err != nil {
 		return nil, err
 	}
@@ -113,36 +141,33 @@ func (d *Desk) jobAhead(ctx context.Context, job Job, read func(context.Context,
 	return nil, nil
 }
 
-// inputObstacle is nil when the agent is idle with an empty input box. It clears a job line that was left there.
-func inputObstacle(ctx context.Context, a session.Agent) (*obstacle, error) {
-	if a.Kind.Traits().Silent {
-		return nil, nil
+// checkInput finds no obstacle when the agent is between turns with an empty input box. It clears a job line that was
+// left there.
+func (s *Service) checkInput(ctx context.Context, a session.Agent) (agent.Status, *obstacle, error) {
+	if a.Kind.Silent {
+		return agent.Status{}, nil, nil
 	}
-	status := a.Glance()
-	if status.State != agent.Working {
-		var err error
-		if status, _, err = a.Look(ctx); err != nil {
-			return nil, err
-		}
-	}
+	status, _, err := a.Look(ctx)
 	switch {
+	case err != nil:
+		return status, nil, err
 	case status.State == agent.Blocked:
-		return &obstacle{cause: status.Dialog, needsPerson: true}, nil
-	case status.State != agent.Idle:
-		return &obstacle{cause: "it is " + string(status.State)}, nil
-	case ownLines.MatchString(squash(status.Input)):
-		return &obstacle{cause: "an earlier line is in its input box"}, clearInput(ctx, a)
+		return status, &obstacle{cause: status.Dialog, needsPerson: true}, nil
+	case !status.BetweenTurns():
+		return status, &obstacle{cause: "it is " + string(status.State)}, nil
+	case ownLines().MatchString(squash(status.Input)):
+		return status, &obstacle{cause: "an earlier line is in its input box"}, s.clearInput(ctx, a)
 	case status.Input != "":
-		return &obstacle{cause: "somebody's text is in its input box", needsPerson: true}, nil
+		return status, &obstacle{cause: "somebody's text is in its input box", needsPerson: true}, nil
 	}
-	return nil, nil
+	return status, nil, nil
 }
 
-// clearInput waits for the keys to take effect: pressed twice, they would end some CLIs.
-func clearInput(ctx context.Context, a session.Agent) error {
-	if err := a.Server.Send(ctx, a.MuxPane(), "", a.Kind.Traits().ClearKeys...); err != nil {
+// clearInput waits for the keys to take effect, because some CLIs exit when those keys are pressed twice.
+func (s *Service) clearInput(ctx context.Context, a session.Agent) error {
+	if err := a.Server.Send(ctx, a.MuxPane(), "", a.Kind.ClearKeys...); err != nil {
 		return err
 	}
-	awaitStatus(ctx, a, pastePatience, func(status agent.Status) bool { return status.Input == "" })
+	s.awaitStatus(ctx, a, pastePatience, func(status agent.Status) bool { return status.Input == "" })
 	return nil
 }

@@ -17,6 +17,8 @@ const (
 	eventRefused       = "refused"
 )
 
+const oversizeRefusal = "done with a report over the limit"
+
 // Event is a line of events.ndjson.
 type Event struct {
 	Version int       `json:"version"`
@@ -25,30 +27,42 @@ type Event struct {
 	Detail  string    `json:"detail,omitempty"`
 }
 
-// log needs no error: job.json holds the state, and its write reports a full disk.
-func (s Store) log(id, event, detail string) {
-	_ = statefile.Append(s.path(id, eventsFile), Event{jobVersion, time.Now(), event, detail})
+// log adds an event. It drops its error, because the write of job.json that goes with it reports a full disk too.
+func (s store) log(id, event, detail string) {
+	_ = statefile.Append(s.path(id, eventsFile), Event{jobVersion, s.clock.Now(), event, detail})
 }
 
 // Events lists what has happened to a job.
-func (s Store) Events(id string) ([]Event, error) {
+func (s store) Events(id string) ([]Event, error) {
 	if _, err := s.Load(id); err != nil {
 		return nil, err
 	}
 	return statefile.ReadLog[Event](s.path(id, eventsFile))
 }
 
-func (s Store) logged(id, event string) bool {
+func (s store) logged(id, event string) bool {
 	events, _ := statefile.ReadLog[Event](s.path(id, eventsFile))
 	return slices.ContainsFunc(events, func(e Event) bool { return e.Event == event })
 }
 
+// refusedAsOversize is when `done` last refused the report for its size. It is zero if that has not happened.
+func (s store) refusedAsOversize(id string) (last time.Time) {
+	events, _ := statefile.ReadLog[Event](s.path(id, eventsFile))
+	for _, event := range events {
+		if event.Event == eventRefused && event.Detail == oversizeRefusal {
+			last = event.At
+		}
+	}
+	return last
+}
+
 // keepEvidence appends the signals that evidence.ndjson does not hold yet.
-func (s Store) keepEvidence(id string, signals []agent.Event) {
+func (s store) keepEvidence(id string, signals []agent.Event) {
 	path := s.path(id, evidenceFile)
 	kept, _ := statefile.ReadLog[agent.Event](path)
 	for _, signal := range signals {
-		if !slices.ContainsFunc(kept, func(e agent.Event) bool { return e.Key == signal.Key && e.Type == signal.Type }) {
+		same := func(e agent.Event) bool { return e.Key == signal.Key && e.Type == signal.Type }
+		if !slices.ContainsFunc(kept, same) {
 			_ = statefile.Append(path, signal)
 		}
 	}

@@ -14,7 +14,7 @@ func (d decision) String() string {
 	switch {
 	case d.end != nil:
 		return d.end.reason + " " + d.end.report
-	case d.remind:
+	case d.remind != nil:
 		return "remind"
 	case d.wouldComplete:
 		return "would complete"
@@ -32,7 +32,9 @@ func TestPolicy(t *testing.T) {
 	}{
 		{"idle with a report, and no turn end", func(_ *Job, e *evidence, _ *mode) { e.signals = nil }, "wait"},
 		{"turn ended", func(*Job, *evidence, *mode) {}, "turn_ended file"},
-		{"turn ended, then the agent died", func(_ *Job, e *evidence, _ *mode) { e.agentAlive = false }, "turn_ended file"},
+		{"turn ended, then the agent died", func(_ *Job, e *evidence, _ *mode) {
+			e.agentAlive = false
+		}, "turn_ended file"},
 		{"background work", func(_ *Job, e *evidence, _ *mode) {
 			e.signals = []agent.Event{{Type: agent.TurnEnded, Background: true}}
 		}, "wait"},
@@ -41,10 +43,14 @@ func TestPolicy(t *testing.T) {
 			j.ByMessage, e.signals = true, []agent.Event{{Type: agent.TurnEnded}}
 		}, "remind"},
 		{"no report", func(_ *Job, e *evidence, _ *mode) { e.reportProblem = unwritten }, "remind"},
-		{"no report after a reminder", func(j *Job, e *evidence, _ *mode) { j.Deliveries, e.reportProblem = make([]agent.Cursor, 2), unwritten }, "no_report "},
+		{"no report after a reminder", func(j *Job, e *evidence, _ *mode) {
+			j.Deliveries, e.reportProblem = make([]agent.Cursor, 2), unwritten
+		}, "no_report "},
 		{"shadow", func(_ *Job, _ *evidence, m *mode) { *m = modeShadow }, "would complete"},
 		{"off", func(_ *Job, _ *evidence, m *mode) { *m = modeOff }, "wait"},
-		{"off, and late", func(_ *Job, e *evidence, m *mode) { *m, e.elapsed = modeOff, time.Hour }, "deadline_timeout "},
+		{"off, and late", func(_ *Job, e *evidence, m *mode) {
+			*m, e.elapsed = modeOff, time.Hour
+		}, "deadline_timeout "},
 		{"an error beside a report", func(_ *Job, e *evidence, _ *mode) {
 			e.signals = []agent.Event{{Type: agent.Failed, Reason: agent.Auth}}
 		}, "auth "},
@@ -52,12 +58,17 @@ func TestPolicy(t *testing.T) {
 			e.signals = append([]agent.Event{{Type: agent.Interrupted}}, ended...)
 		}, "interrupted "},
 		{"quiet", func(_ *Job, e *evidence, _ *mode) { e.signals, e.quiet = nil, time.Minute }, "idle_timeout "},
-		{"quiet at work", func(_ *Job, e *evidence, _ *mode) { e.signals, e.quiet, e.state = nil, time.Minute, agent.Working }, "wait"},
-		{"nobody to deliver it", func(j *Job, e *evidence, _ *mode) { j.Status, e.signals = Pending, nil }, "abandoned "},
+		{"quiet at work", func(_ *Job, e *evidence, _ *mode) {
+			e.signals, e.quiet, e.status.State = nil, time.Minute, agent.Working
+		}, "wait"},
+		{"nobody to deliver it", func(j *Job, e *evidence, _ *mode) {
+			j.Status, e.signals = Pending, nil
+		}, "abandoned "},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			job := Job{Status: Running, TimeoutSeconds: 60, IdleTimeoutSeconds: 10, Deliveries: make([]agent.Cursor, 1)}
-			seen, chosen := evidence{signals: ended, agentAlive: true, state: agent.Idle, report: "file"}, modeOn
+			seen := evidence{signals: ended, agentAlive: true, status: agent.Status{State: agent.Idle}, report: "file"}
+			chosen := modeOn
 			test.change(&job, &seen, &chosen)
 			assert.Equal(t, decide(job, seen, chosen).String(), test.want)
 		})

@@ -7,12 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
+	"multi-agent-mux/core/internal/base/clock"
 	"multi-agent-mux/core/internal/base/lock"
 	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/workspace"
 )
 
@@ -35,46 +36,52 @@ var (
 	// errStale aborts an update whose job is no longer in the state that it expected.
 	errStale = errors.New("the job has moved on")
 
-	validID = regexp.MustCompile(`^\w[\w-]*$`)
+	validID = text.Pattern(`^\w[\w-]*$`)
 )
 
-// Store is the job folders. .mam/open-jobs/ indexes the open ones, so that old jobs cost nothing.
-type Store struct{ root workspace.Root }
+// store keeps one folder for each job. .mam/open-jobs/ indexes the open ones, so that old jobs cost nothing.
+type store struct {
+	root  workspace.Root
+	clock clock.Clock
+}
+
+func (s store) since(moment time.Time) time.Duration { return s.clock.Now().Sub(moment) }
 
 // Dir is a job's folder.
-func (s Store) Dir(id string) string { return filepath.Join(s.root.Jobs(), id) }
+func (s store) Dir(id string) string { return filepath.Join(s.root.Jobs(), id) }
 
-func (s Store) path(id, file string) string { return filepath.Join(s.Dir(id), file) }
-func (s Store) index(id ...string) string {
+func (s store) path(id, file string) string { return filepath.Join(s.Dir(id), file) }
+func (s store) index(id ...string) string {
 	return s.root.State(append([]string{"open-jobs"}, id...)...)
 }
 
 // Load reads a job as it is stored.
-func (s Store) Load(id string) (Job, error) {
+func (s store) Load(id string) (Job, error) {
 	var job Job
 	err := fs.ErrNotExist
-	if len(id) <= 64 && validID.MatchString(id) {
+	if len(id) <= 64 && validID().MatchString(id) {
 		err = statefile.ReadJSON(s.path(id, jobFile), jobVersion, &job)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return job, fmt.Errorf("%w: %q; `mam job list` shows the jobs", ErrNoJob, id)
 	}
-	if err == nil && (job.ID != id || !slices.Contains([]Status{Pending, Running, Completed, Errored, Cancelled}, job.Status)) {
+	statuses := []Status{Pending, Running, Completed, Errored, Cancelled}
+	if err == nil && (job.ID != id || !slices.Contains(statuses, job.Status)) {
 		err = statefile.Damaged(s.path(id, jobFile), "its id or status is wrong")
 	}
 	return job, err
 }
 
 // All lists every job, oldest first.
-func (s Store) All() ([]Job, error) { return s.loadEach(s.root.Jobs()) }
+func (s store) All() ([]Job, error) { return s.loadEach(s.root.Jobs()) }
 
 // stillOpen lists the jobs that are stored as open, oldest first.
-func (s Store) stillOpen() ([]Job, error) {
+func (s store) stillOpen() ([]Job, error) {
 	jobs, err := s.loadEach(s.index())
 	return slices.DeleteFunc(jobs, func(job Job) bool { return !job.Open() }), err
 }
 
-func (s Store) loadEach(dir string) ([]Job, error) {
+func (s store) loadEach(dir string) ([]Job, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -83,7 +90,7 @@ func (s Store) loadEach(dir string) ([]Job, error) {
 	for _, entry := range entries {
 		job, err := s.Load(entry.Name())
 		if errors.Is(err, ErrNoJob) {
-			continue // still being written, or its submitter was killed first
+			continue // The job is still being written, or its submitter was killed first.
 		} else if err != nil {
 			return nil, err
 		}
@@ -93,7 +100,7 @@ func (s Store) loadEach(dir string) ([]Job, error) {
 }
 
 // add stores a new job. It is indexed first, so that no open job is ever missing from the index.
-func (s Store) add(job Job) error {
+func (s store) add(job Job) error {
 	if err := os.MkdirAll(s.index(), 0o700); err != nil {
 		return err
 	}
@@ -106,10 +113,10 @@ func (s Store) add(job Job) error {
 }
 
 // unindex may fail in an agent's sandbox. Whoever waits for the job does it again.
-func (s Store) unindex(id string) { _ = os.Remove(s.index(id)) }
+func (s store) unindex(id string) { _ = os.Remove(s.index(id)) }
 
 // update is the compare-and-swap: change sees the job under its lock, and may refuse with an error.
-func (s Store) update(ctx context.Context, id string, change func(*Job) error) (Job, error) {
+func (s store) update(ctx context.Context, id string, change func(*Job) error) (Job, error) {
 	held, err := lock.Acquire(context.WithoutCancel(ctx), s.path(id, "lock"), lock.Exclusive, lockPatience)
 	if err != nil {
 		return Job{}, err
@@ -130,12 +137,13 @@ func (s Store) update(ctx context.Context, id string, change func(*Job) error) (
 }
 
 // end moves an open job to an end state. It gives errStale, and the job as it is, if that has happened already.
-func (s Store) end(ctx context.Context, id string, end ending) (Job, error) {
+func (s store) end(ctx context.Context, id string, end ending) (Job, error) {
 	job, err := s.update(ctx, id, func(job *Job) error {
 		if !job.Open() {
 			return errStale
 		}
-		job.Status, job.Reason, job.Detail, job.Ended = end.status, end.reason, end.detail, time.Now()
+		*job = end.applyTo(*job)
+		job.Ended = s.clock.Now()
 		if end.status == Completed {
 			if err := s.seal(*job, end.report); err != nil {
 				return err
@@ -151,7 +159,7 @@ func (s Store) end(ctx context.Context, id string, end ending) (Job, error) {
 }
 
 // Remove deletes the folder of a job that has ended.
-func (s Store) Remove(id string) error {
+func (s store) Remove(id string) error {
 	if job, err := s.Load(id); errors.Is(err, ErrNoJob) || err == nil && job.Open() {
 		return nil
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"multi-agent-mux/core/internal/base/fault"
@@ -32,11 +33,13 @@ type Request struct {
 	Parent      string
 	Timeout     time.Duration
 	IdleTimeout time.Duration
+	// CountLater lets Run return without the job's tokens, where the CLI records them some time after the turn.
+	CountLater bool
 }
 
 // Draft returns the job and the brief that Submit would store, and writes nothing.
-func (d *Desk) Draft(ctx context.Context, request Request) (Job, string, error) {
-	rows, err := registry.Load(d.root)
+func (s *Service) Draft(ctx context.Context, request Request) (Job, string, error) {
+	rows, err := registry.Load(s.root)
 	if err != nil {
 		return Job{}, "", err
 	}
@@ -44,12 +47,12 @@ func (d *Desk) Draft(ctx context.Context, request Request) (Job, string, error) 
 	if err != nil {
 		return Job{}, "", err
 	}
-	a, err := d.Team.Bind(row)
+	a, err := s.team.Bind(row)
 	if err != nil {
 		return Job{}, "", err
 	}
-	if !a.Alive() {
-		return Job{}, "", a.NotRunning()
+	if err := a.CheckFit(); err != nil {
+		return Job{}, "", err
 	}
 	// Asking the server costs a call, so it is asked only where its executable is missing.
 	if _, missing := exec.LookPath(row.Mux); missing != nil {
@@ -62,64 +65,86 @@ func (d *Desk) Draft(ctx context.Context, request Request) (Job, string, error) 
 		return Job{}, "", err
 	}
 	job := Job{
-		Version: jobVersion, ID: cmp.Or(request.ID, NewID()), Kind: cmp.Or(request.Kind, Task), Session: row.Name,
-		Status: Pending, Parent: request.Parent, Created: time.Now(), Clock: proc.Awake(), Process: row.Process(), Submitter: self,
-		ByMessage:      a.Kind.Traits().AnswersByMessage && row.Settings.Permissions == registry.ReadOnly,
-		TimeoutSeconds: cmp.Or(request.Timeout, DefaultTimeout).Seconds(), IdleTimeoutSeconds: request.IdleTimeout.Seconds(),
+		Version:            jobVersion,
+		ID:                 cmp.Or(request.ID, NewID()),
+		Kind:               cmp.Or(request.Kind, Task),
+		Session:            row.Name,
+		Status:             Pending,
+		Parent:             request.Parent,
+		Created:            s.clock.Now(),
+		Clock:              s.clock.Awake(),
+		Process:            row.Process(),
+		Submitter:          self,
+		ByMessage:          a.Kind.ReportsByMessage(row.Settings.Permissions),
+		TimeoutSeconds:     cmp.Or(request.Timeout, DefaultTimeout).Seconds(),
+		IdleTimeoutSeconds: request.IdleTimeout.Seconds(),
 	}
-	if err := d.root.RefuseDuringReset(); err != nil {
+	job.ByMarkedMessage = a.Kind.AnswersByMessage && !job.ByMessage && s.mode == modeOn
+	if err := s.root.RefuseDuringReset(); err != nil {
 		return job, "", err
 	}
-	if err := d.place(ctx, &job, rows); err != nil {
+	if err := s.assignParent(ctx, &job, rows); err != nil {
 		return job, "", err
 	}
-	brief, err := d.brief(job, request.Text)
+	limited, err := withLimits(request.Text, a.Instance)
+	if err != nil {
+		return job, "", err
+	}
+	brief, err := s.brief(job, a, limited)
 	return job, brief, err
 }
 
 // Submit stores a job as pending. The same process must go on to Wait or Deliver, or the job is abandoned.
-func (d *Desk) Submit(ctx context.Context, request Request) (Job, error) {
-	admission, err := d.root.Admit(ctx)
+func (s *Service) Submit(ctx context.Context, request Request) (Job, error) {
+	// An agent on standby may still be getting its pane and its row.
+	if _, err := s.team.StandbyOf(request.Session); err != nil {
+		return Job{}, err
+	}
+	admission, err := s.root.Admit(ctx)
 	if err != nil {
 		return Job{}, err
 	}
 	defer admission.Release()
-	job, brief, err := d.Draft(ctx, request)
+	job, brief, err := s.Draft(ctx, request)
 	if err == nil && job.From != "" {
-		// Two agents may each be closing half a circle: look again, one at a time.
-		tree, locked := lock.Acquire(ctx, d.root.Lock("job-tree"), lock.Exclusive, lockPatience)
-		if locked != nil {
+		// If A delegates to B while B delegates to A, both pass the deadlock check. Repeat the check under the lock.
+		tree, locked := lock.Acquire(ctx, s.root.Lock("job-tree"), lock.Exclusive, lockPatience)
+		if errors.Is(locked, syscall.EROFS) {
+			const message = "%s cannot hand out a job from inside its sandbox; give it the permissions full: %w"
+			return job, fault.Refused.Errorf(message, job.From, locked)
+		} else if locked != nil {
 			return job, locked
 		}
 		defer tree.Release()
-		job, brief, err = d.Draft(ctx, request)
+		job, brief, err = s.Draft(ctx, request)
 	}
 	if err != nil {
 		return job, err
 	}
-	if err = d.store(job, brief, request.Attachments); err == nil {
-		err = d.root.RefuseDuringReset() // a reset that began meanwhile may not have seen this job
+	if err = s.writeFolder(job, brief, request.Attachments); err == nil {
+		// A reset that began meanwhile may not have seen this job.
+		err = s.root.RefuseDuringReset()
 	}
 	if err != nil {
-		_ = os.RemoveAll(d.Dir(job.ID))
-		d.unindex(job.ID)
+		_ = os.RemoveAll(s.Dir(job.ID))
+		s.unindex(job.ID)
 	}
 	return job, err
 }
 
-func (d *Desk) store(job Job, brief string, attachments []string) error {
-	if err := os.MkdirAll(d.Dir(job.ID), 0o700); err != nil {
+func (s *Service) writeFolder(job Job, brief string, attachments []string) error {
+	if err := os.MkdirAll(s.Dir(job.ID), 0o700); err != nil {
 		return err
 	}
 	for _, source := range attachments {
-		if err := copyFile(source, d.path(job.ID, filepath.Base(source))); err != nil {
+		if err := copyFile(source, s.path(job.ID, filepath.Base(source))); err != nil {
 			return err
 		}
 	}
-	if err := statefile.Write(d.path(job.ID, briefFile), []byte(brief)); err != nil {
+	if err := statefile.Write(s.path(job.ID, briefFile), []byte(brief)); err != nil {
 		return err
 	}
-	return d.add(job)
+	return s.add(job)
 }
 
 // copyFile gives each job its own copy, so that no agent can change what another is shown.
@@ -139,17 +164,21 @@ func copyFile(source, target string) error {
 
 // Run submits a job and waits for it. The error also says why a job that ended was not completed.
 // A signal cancels the job.
-func (d *Desk) Run(ctx context.Context, request Request) (Job, error) {
-	job, err := d.Submit(ctx, request)
+func (s *Service) Run(ctx context.Context, request Request) (Job, error) {
+	return s.run(ctx, request, s.blockedWait)
+}
+
+func (s *Service) run(ctx context.Context, request Request, blockedWait time.Duration) (Job, error) {
+	job, err := s.Submit(ctx, request)
 	if err != nil {
 		return job, err
 	}
-	ended, err := d.Wait(ctx, job.ID)
+	ended, err := s.follow(ctx, job.ID, waitOptions{countLater: request.CountLater, blockedWait: blockedWait})
 	if err == nil {
 		return ended, ended.Err()
 	}
 	if fault.KindOf(err) != fault.NeedsPerson || ended.Status == Pending {
-		_, cancelled := d.Cancel(ctx, job.ID)
+		_, cancelled := s.Cancel(ctx, job.ID)
 		err = errors.Join(err, cancelled)
 	}
 	return ended, err

@@ -10,7 +10,7 @@ func (w *waiter) count(ctx context.Context, job Job) Job {
 		return job
 	}
 	now := w.agent.Kind.Now(w.agent.Instance)
-	if w.CountLater && w.agent.Kind.Traits().RecordsLate {
+	if w.options.countLater && w.agent.Kind.RecordsLate {
 		job.Until = now
 	} else if tokens, known := w.agent.Kind.Tokens(w.agent.Instance, job.Deliveries[0], now); known {
 		job.Tokens = &tokens
@@ -25,12 +25,12 @@ func (w *waiter) count(ctx context.Context, job Job) Job {
 }
 
 // Counted adds the tokens that a job's waiter left to be counted later, and writes nothing.
-func (d *Desk) Counted(job Job) Job {
+func (s *Service) Counted(job Job) Job {
 	if job.Tokens != nil || job.Until == nil {
 		return job
 	}
 	// None at all means that the conversation has been purged since.
-	if a, err := d.Team.Agent(job.Session); err == nil && len(job.Deliveries) > 0 {
+	if a, err := s.team.Agent(job.Session); err == nil && len(job.Deliveries) > 0 {
 		if tokens, _ := a.Kind.Tokens(a.Instance, job.Deliveries[0], job.Until); tokens > 0 {
 			job.Tokens = &tokens
 		}

@@ -16,18 +16,14 @@ const maxDepth = 8
 
 // inherited is the end that a job takes from its parent, if that has ended. Every way of ending a job asks
 // here first, so the reason does not depend on which of the two is noticed first.
-func (d *Desk) inherited(ctx context.Context, job Job, writes bool) (*ending, error) {
+func (s *Service) inherited(ctx context.Context, job Job, access access) (*ending, error) {
 	if job.Parent == "" {
 		return nil, nil
 	}
-	if _, err := d.depth(job.Parent); err != nil {
+	if _, err := s.depth(job.Parent); err != nil {
 		return nil, err
 	}
-	read := d.Peek
-	if writes {
-		read = d.Settle
-	}
-	parent, err := read(ctx, job.Parent)
+	parent, err := s.current(ctx, job.Parent, access)
 	if err != nil && !errors.Is(err, ErrNoJob) || parent.Open() {
 		return nil, err
 	}
@@ -39,13 +35,13 @@ func (d *Desk) inherited(ctx context.Context, job Job, writes bool) (*ending, er
 }
 
 // depth counts a job and its ancestors. It also stops at a circle in damaged files.
-func (d *Desk) depth(id string) (int, error) {
+func (s *Service) depth(id string) (int, error) {
 	depth := 0
 	for ; id != ""; depth++ {
 		if depth == maxDepth {
 			return depth, fmt.Errorf("job %s has too many ancestors; cancel it", id)
 		}
-		job, err := d.Load(id)
+		job, err := s.Load(id)
 		if err != nil && !errors.Is(err, ErrNoJob) {
 			return depth, err
 		}
@@ -54,15 +50,15 @@ func (d *Desk) depth(id string) (int, error) {
 	return depth, nil
 }
 
-// place finds a new job's parent: the one named, else the running job of the agent that submits it.
-func (d *Desk) place(ctx context.Context, job *Job, rows *registry.Registry) error {
+// assignParent finds a new job's parent: the one named, else the running job of the agent that submits it.
+func (s *Service) assignParent(ctx context.Context, job *Job, rows *registry.Registry) error {
 	if caller, inPane := session.Caller(rows); inPane {
 		job.From = caller.Name
 	}
 	if job.From == "" && job.Parent == "" {
 		return nil
 	}
-	open, err := d.OpenJobs(ctx)
+	open, err := s.OpenJobs(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,13 +70,15 @@ func (d *Desk) place(ctx context.Context, job *Job, rows *registry.Registry) err
 	} else if job.Parent != "" {
 		return fmt.Errorf("the parent %q is not an open job; `mam job list` shows the jobs", job.Parent)
 	}
-	if depth, err := d.depth(job.Parent); err != nil {
+	if depth, err := s.depth(job.Parent); err != nil {
 		return err
 	} else if depth == maxDepth {
 		return fault.Refused.Errorf("jobs nest at most %d deep; do this work in job %s itself", maxDepth, job.Parent)
 	}
 	if circle := waitsOn(open, []string{job.From, job.Session}); circle != nil {
-		return fault.Refused.Errorf("this job would close a circle of agents waiting on each other (%s); give it to another agent", strings.Join(circle, " -> "))
+		return fault.Refused.Errorf(
+			"this job would close a circle of agents waiting on each other (%s); give it to another agent",
+			strings.Join(circle, " -> "))
 	}
 	return nil
 }
@@ -101,11 +99,11 @@ func waitsOn(open []Job, chain []string) []string {
 	return nil
 }
 
-func (d *Desk) endChildren(ctx context.Context, parent string) error {
-	open, err := d.stillOpen()
+func (s *Service) endChildren(ctx context.Context, parent string) error {
+	open, err := s.stillOpen()
 	for _, job := range open {
 		if job.Parent == parent {
-			_, ended := d.Settle(ctx, job.ID)
+			_, ended := s.EndIfFinished(ctx, job.ID)
 			err = errors.Join(err, ended)
 		}
 	}

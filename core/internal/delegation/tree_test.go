@@ -22,13 +22,14 @@ import (
 	"multi-agent-mux/core/internal/workspace"
 )
 
-// deskOfIdlers has one live agent of each name, which never does anything.
-func deskOfIdlers(t *testing.T, names ...string) (*Desk, proc.ID) {
+// idleTeam has one live agent of each name, which never does anything.
+func idleTeam(t *testing.T, names ...string) (*Service, proc.ID) {
 	dir, err := os.MkdirTemp("/tmp", "mam") // short enough for a socket
 	assert.NilError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	server := tmux.Backend{}.Connect(mux.Address{Socket: dir + "/socket"})
-	pane, err := server.Open(t.Context(), mux.Spec{Name: "idler", Dir: dir, Argv: []string{"sh", "-c", "echo $$ >pid; exec cat"}})
+	argv := []string{"sh", "-c", "echo $$ >pid; exec cat"}
+	pane, err := server.Open(t.Context(), mux.Spec{Name: "idler", Dir: dir, Argv: argv})
 	assert.NilError(t, err)
 	t.Cleanup(func() { assert.Check(t, server.Close(context.Background(), pane)) })
 	var process proc.ID
@@ -50,35 +51,35 @@ func deskOfIdlers(t *testing.T, names ...string) (*Desk, proc.ID) {
 		}
 		return nil
 	}))
-	desk, err := NewDesk(&session.Team{Root: root, Notef: t.Logf})
+	service, err := NewService(&session.Team{Root: root, Notef: t.Logf})
 	assert.NilError(t, err)
-	return desk, process
+	return service, process
 }
 
 // When a parent times out, its agent is interrupted, which kills the command that waits for the child, which
 // cancels the child. The child's own agent may speak at the same moment. None of that may become the reason.
 func TestChildOfAnOverdueParentAlwaysTakesItsReason(t *testing.T) {
-	t.Setenv(session.SessionVariable, "")
-	desk, process := deskOfIdlers(t, "boss", "helper")
+	t.Parallel()
+	service, process := idleTeam(t, "boss", "helper")
 	running := func(name, parent string, age time.Duration) string {
 		job := Job{
 			Version: jobVersion, ID: NewID(), Kind: Task, Session: name, Parent: parent, Status: Running,
 			Process: process, Clock: proc.Awake() - age, TimeoutSeconds: 3600,
 		}
-		assert.NilError(t, os.MkdirAll(desk.Dir(job.ID), 0o700))
-		assert.NilError(t, os.WriteFile(desk.path(job.ID, reportFile), []byte("A report.\n"), 0o600))
-		assert.NilError(t, desk.add(job))
+		assert.NilError(t, os.MkdirAll(service.Dir(job.ID), 0o700))
+		assert.NilError(t, os.WriteFile(service.path(job.ID, reportFile), []byte("A report.\n"), 0o600))
+		assert.NilError(t, service.add(job))
 		return job.ID
 	}
 	for run := range 200 {
 		parent := running("boss", "", 2*time.Hour)
 		child := running("helper", parent, 0)
 		noticers := []func(){
-			func() { _, _ = desk.Settle(t.Context(), parent) },
-			func() { _, _ = desk.Settle(t.Context(), child) },
-			func() { _, _ = desk.Cancel(t.Context(), child) },
-			func() { _ = desk.Fail(t.Context(), child, "gave up") },
-			func() { _ = desk.Done(t.Context(), child) },
+			func() { _, _ = service.EndIfFinished(t.Context(), parent) },
+			func() { _, _ = service.EndIfFinished(t.Context(), child) },
+			func() { _, _ = service.Cancel(t.Context(), child) },
+			func() { _ = service.Fail(t.Context(), child, "gave up") },
+			func() { _ = service.Done(t.Context(), child) },
 		}
 		var all sync.WaitGroup
 		for i, notice := range noticers { // every combination of them, in turn
@@ -88,9 +89,10 @@ func TestChildOfAnOverdueParentAlwaysTakesItsReason(t *testing.T) {
 		}
 		all.Wait()
 		for _, id := range []string{parent, child} {
-			job, err := desk.Load(id)
+			job, err := service.Load(id)
 			assert.NilError(t, err)
-			assert.Equal(t, string(job.Status)+" "+job.Reason, "error deadline_timeout", "run %d, job of %s", run, job.Session)
+			assert.Equal(t, string(job.Status)+" "+job.Reason, "error deadline_timeout",
+				"run %d, job of %s", run, job.Session)
 		}
 	}
 }

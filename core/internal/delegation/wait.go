@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/debug"
 	"multi-agent-mux/core/internal/base/fault"
-	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/wake"
 	"multi-agent-mux/core/internal/mux"
 )
 
 const (
-	// netPoll catches what no file announces: a death, a deadline.
-	netPoll = 500 * time.Millisecond
+	// slowPoll catches what no file announces, such as an agent's death or a deadline.
+	slowPoll = 500 * time.Millisecond
 	// turnPatience bounds the wait for the end of a turn in which the agent has already said done.
 	turnPatience = 30 * time.Second
 	// redrawPatience lets an agent that has just ended a turn come to rest, before it counts as busy.
@@ -23,34 +23,56 @@ const (
 	announceAfter = 5 * time.Second
 )
 
+// Blocked is the notice that a job has come to need a person, or no longer needs one.
+type Blocked struct {
+	Job Job
+	// Cause says what the person must see to. It is empty once the job can go on.
+	Cause string
+	// Attach is the command that shows the agent's pane.
+	Attach string
+}
+
+// waitOptions are what differs between the commands that wait for a job.
+type waitOptions struct {
+	// blockedWait is how long to stay with an agent that needs a person.
+	blockedWait time.Duration
+	countLater  bool
+	onBlocked   func(Blocked)
+	// stopEarly is asked after each step, and can end the wait while the job is still open.
+	stopEarly func(*waiter, Job) (bool, error)
+}
+
 // Wait delivers a job that this process submitted, and returns the job once it has ended. With fault.NeedsPerson,
-// or when ctx ends, the job stays open.
-func (d *Desk) Wait(ctx context.Context, id string) (Job, error) {
-	return d.follow(ctx, id, func(*waiter, Job) (bool, error) { return false, nil })
+// or when ctx ends, the job stays open. onBlocked may be nil, and is called in the caller's goroutine.
+func (s *Service) Wait(ctx context.Context, id string, onBlocked func(Blocked)) (Job, error) {
+	return s.follow(ctx, id, waitOptions{blockedWait: s.blockedWait, onBlocked: onBlocked})
 }
 
 // Deliver submits a job and returns as soon as the agent has it. It is refused while the agent is busy.
-func (d *Desk) Deliver(ctx context.Context, request Request) (Job, error) {
+func (s *Service) Deliver(ctx context.Context, request Request) (Job, error) {
 	busy := func(cause string) error {
-		return fault.Refused.Errorf("%s cannot take a job now: %s; wait for it, or submit without --detach", request.Session, cause)
+		return fault.Refused.Errorf("%s cannot take a job now: %s; wait for it, or submit without --detach",
+			request.Session, cause)
 	}
-	if ahead, err := d.jobAhead(ctx, Job{ID: NewID(), Session: request.Session, Status: Pending}, d.Peek); err != nil {
+	if ahead, err := s.jobAhead(ctx, Job{ID: NewID(), Session: request.Session, Status: Pending}, s.Peek); err != nil {
 		return Job{}, err
 	} else if ahead != nil {
 		return Job{}, busy(ahead.cause)
 	}
-	submitted, err := d.Submit(ctx, request)
+	submitted, err := s.Submit(ctx, request)
 	if err != nil {
 		return submitted, err
 	}
-	job, err := d.follow(ctx, submitted.ID, func(w *waiter, job Job) (bool, error) {
-		if job.Status == Pending && w.obstacle.cause != "" && (w.obstacle.queued || time.Since(w.obstacleSince) > redrawPatience) {
+	delivered := func(w *waiter, job Job) (bool, error) {
+		lasting := w.obstacle.queued || s.since(w.obstacleSince) > redrawPatience
+		if job.Status == Pending && w.obstacle.cause != "" && lasting {
 			return true, busy(w.obstacle.cause)
 		}
-		return job.Status == Running && (w.confirmed() || w.agent.Kind.Traits().Silent), nil
-	})
+		return job.Status == Running && (w.confirmed() || w.agent.Kind.Silent), nil
+	}
+	job, err := s.follow(ctx, submitted.ID, waitOptions{blockedWait: s.blockedWait, stopEarly: delivered})
 	if err != nil {
-		_, cancelled := d.Cancel(ctx, submitted.ID)
+		_, cancelled := s.Cancel(ctx, submitted.ID)
 		return job, errors.Join(err, cancelled)
 	} else if !job.Open() {
 		return job, job.Err()
@@ -58,42 +80,49 @@ func (d *Desk) Deliver(ctx context.Context, request Request) (Job, error) {
 	return job, nil
 }
 
-func (d *Desk) follow(ctx context.Context, id string, enough func(*waiter, Job) (bool, error)) (Job, error) {
-	job, err := d.Load(id)
+func (s *Service) follow(ctx context.Context, id string, options waitOptions) (Job, error) {
+	job, err := s.Load(id)
 	if err != nil {
 		return job, err
 	}
-	watcher, err := d.watch(job, true)
+	watcher, err := s.watch(job, readWrite)
 	if err != nil {
 		return job, err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	w := &waiter{watcher: watcher, waker: wake.New()}
+	w := &waiter{watcher: watcher, options: options, waker: wake.New()}
 	defer w.waker.Close()
-	w.waker.Watch(d.Dir(id))
+	w.waker.Watch(s.Dir(id))
 	if turns, follows := w.agent.Server.(mux.TurnWaiter); follows && job.Open() {
 		go w.relayTurns(ctx, turns, id, w.agent.MuxPane())
 	}
 	for {
 		w.watchAgent()
-		if job, err = d.Load(id); err == nil && job.Open() {
+		if job, err = s.Load(id); err == nil && job.Open() {
 			job, err = w.step(ctx, job)
 		}
 		if err != nil {
 			return job, err
 		}
 		if !job.Open() {
-			d.unindex(id)
-			return w.linger(ctx, job), nil
+			s.unindex(id)
+			return w.awaitTurnEnd(ctx, job), nil
 		}
-		if stop, err := enough(w, job); stop {
-			return job, err
+		if options.stopEarly != nil {
+			if stop, err := options.stopEarly(w, job); stop {
+				return job, err
+			}
 		}
-		if err := w.waker.Wait(ctx, w.poll(job)); err != nil {
+		if err := w.sleep(ctx, w.poll(job)); err != nil {
 			return job, err
 		}
 	}
+}
+
+// sleep returns when a watched file changes, or after the delay.
+func (w *waiter) sleep(ctx context.Context, delay time.Duration) error {
+	return w.waker.WaitOr(ctx, w.clock.After(delay))
 }
 
 func (w *waiter) watchAgent() {
@@ -105,28 +134,31 @@ func (w *waiter) watchAgent() {
 // poll is short just after a turn, while the agent redraws its input box: no file announces that.
 func (w *waiter) poll(job Job) time.Duration {
 	if w.obstacle.cause != "" && !w.obstacle.queued {
-		return min(netPoll, 5*time.Millisecond+time.Since(w.obstacleSince)/4)
+		return min(slowPoll, 5*time.Millisecond+w.since(w.obstacleSince)/4)
 	}
-	return max(time.Millisecond, min(netPoll, job.Clock+seconds(job.TimeoutSeconds)-proc.Awake()))
+	return max(time.Millisecond, min(slowPoll, w.timeLeft(job)))
 }
 
-// relayTurns keeps the multiplexer's word as evidence and wakes the waiter. Alone, it completes nothing.
+// relayTurns records each time that the multiplexer sees the pane come to rest. That wakes the waiter, but it is only a
+// guess from the screen, so it completes no job.
 func (w *waiter) relayTurns(ctx context.Context, turns mux.TurnWaiter, id string, pane mux.Pane) {
+	defer debug.ExitOnPanic()
 	for turns.WaitTurn(ctx, pane) == nil {
-		w.keepEvidence(id, []agent.Event{{Type: "pane_at_rest", At: time.Now(), Key: time.Now().String()}})
+		w.keepEvidence(id, []agent.Event{{Type: "pane_at_rest", At: w.clock.Now(), Key: w.clock.Now().String()}})
 	}
 }
 
-// linger sees a turn out after `done`, so that the agent has stopped editing and its tokens are all on record.
-func (w *waiter) linger(ctx context.Context, job Job) Job {
-	if !w.present || w.agent.Kind.Traits().Silent || len(job.Deliveries) == 0 || job.Tokens != nil || job.Until != nil {
+// awaitTurnEnd waits after `done` until the agent has stopped editing, and its tokens are all on record.
+func (w *waiter) awaitTurnEnd(ctx context.Context, job Job) Job {
+	if !w.present || w.agent.Kind.Silent || len(job.Deliveries) == 0 || job.Tokens != nil || job.Until != nil {
 		return w.Counted(job)
 	}
-	for w.readSignals(job) == nil && job.Status == Completed && time.Since(job.Ended) < turnPatience && w.agent.Alive() {
-		if _, ended := turnEnd(w.signals); ended || w.waker.Wait(ctx, netPoll) != nil {
+	for w.readSignals(job) == nil && job.Status == Completed && w.since(job.Ended) < turnPatience && w.agent.Alive() {
+		if turnIsOver(w.signals) || w.sleep(ctx, slowPoll) != nil {
 			break
 		}
 	}
-	_ = w.Team.Follow(ctx, &w.agent, w.confirmed() && job.Status == Completed) // stop and monitor do it again
+	// A failure loses nothing, since `mam stop` and `mam monitor` record the conversation too.
+	_ = w.team.Follow(ctx, &w.agent, w.confirmed() && job.Status == Completed)
 	return w.count(ctx, job)
 }

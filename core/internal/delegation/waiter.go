@@ -16,12 +16,14 @@ import (
 // waiter is a watcher that also acts: it delivers, reminds, and calls for a person.
 type waiter struct {
 	*watcher
-	waker *wake.Waker
-	// unconfirmed is the delivery that pressed, pasted and idleSince are about.
+	options waitOptions
+	waker   *wake.Waker
+	// unconfirmed counts the deliveries up to the one that the agent has yet to confirm. The times belong to it.
 	unconfirmed                int
 	pressed, pasted, idleSince time.Time
-	followed                   bool
-	// offered is set once this process has tried to send the line, which a full disk may leave no record of.
+	// followed is set once the registry names the conversation in which the job runs.
+	followed bool
+	// offered is set once this process has tried to send the line. On a full disk, no file would say so.
 	offered bool
 
 	diskTried   time.Time
@@ -47,60 +49,68 @@ func (w *waiter) step(ctx context.Context, job Job) (Job, error) {
 	} else if err != nil && !errors.Is(err, errStale) {
 		return job, err
 	}
-	return job, w.note(job, *cmp.Or(w.diskObstacle(job), inTheWay, &obstacle{}))
+	return job, w.announce(job, *cmp.Or(w.diskObstacle(job), inTheWay, &obstacle{}))
 }
 
 func (w *waiter) act(ctx context.Context, job Job, decided decision) (*obstacle, error) {
 	switch {
 	case job.Status == Pending && job.Submitter.PID != os.Getpid():
 		return nil, nil
-	case job.Status == Pending || decided.remind:
+	case job.Status == Pending || decided.remind != nil:
 		w.offered = true
-		inTheWay, err := w.deliver(ctx, job)
+		inTheWay, err := w.deliver(ctx, job, decided.remind)
 		if inTheWay != nil && inTheWay.queued {
 			w.waker.Watch(w.index())
 		}
 		return inTheWay, err
-	case w.agent.Kind.Traits().Silent:
-		if !w.offered && time.Since(job.Started) > screenInterval {
+	case w.agent.Kind.Silent:
+		if !w.offered && w.since(job.Started) > screenInterval {
 			w.offered = true
-			return nil, w.redeem(ctx, job)
+			return nil, w.resendIfLost(ctx, job)
 		}
 	case !w.confirmed():
-		if now := time.Now(); w.unconfirmed != len(job.Deliveries) {
+		if now := w.clock.Now(); w.unconfirmed != len(job.Deliveries) {
 			w.unconfirmed, w.pressed, w.pasted, w.idleSince = len(job.Deliveries), now, now, now
 		} else if now.Sub(w.pressed) > enterPatience {
 			w.pressed = now
-			return w.press(ctx, job)
+			return w.helpAlong(ctx, job)
 		}
 		return &w.obstacle, nil
 	case !w.followed:
 		w.followed = true
-		return nil, w.Team.Follow(ctx, &w.agent, false) // a CLI may signal a prompt before it has stored it
+		return nil, w.team.Follow(ctx, &w.agent, false) // a CLI may signal a prompt before it has stored it
 	case w.status.State == agent.Blocked:
 		return &obstacle{cause: cmp.Or(w.status.Dialog, "a question"), needsPerson: true}, nil
 	}
 	return nil, nil
 }
 
-// note says what the job waits for, so that no wait is silent, and gives up on a person who does not come.
-func (w *waiter) note(job Job, now obstacle) error {
+// announce says what the job waits for, so that no wait is silent. Its error gives up on a person who does not come.
+func (w *waiter) announce(job Job, now obstacle) error {
 	if now != w.obstacle {
 		if now.needsPerson {
 			w.log(job.ID, eventPermission, now.cause)
-			w.OnBlocked(job, now.cause, w.agent.Attach())
+			w.notef("%s: %s needs a person (%s): %s", eventPermission, job.Session, now.cause, w.agent.Attach())
+			w.tell(Blocked{Job: job, Cause: now.cause, Attach: w.agent.Attach()})
 		} else if w.obstacle.needsPerson {
-			w.OnBlocked(job, "", "")
+			w.tell(Blocked{Job: job})
 		}
-		w.obstacle, w.obstacleSince, w.announced = now, time.Now(), false
+		w.obstacle, w.obstacleSince, w.announced = now, w.clock.Now(), false
 	}
-	waited := time.Since(w.obstacleSince)
+	waited := w.since(w.obstacleSince)
 	switch {
-	case now.needsPerson && waited >= w.BlockedWait:
-		return fault.NeedsPerson.Errorf("job %s waits because %s needs a person (%s); answer in its pane: %s", job.ID, job.Session, now.cause, w.agent.Attach())
+	case now.needsPerson && waited >= w.options.blockedWait:
+		return fault.NeedsPerson.Errorf("job %s waits because %s needs a person (%s); answer in its pane: %s",
+			job.ID, job.Session, now.cause, w.agent.Attach())
 	case now.cause != "" && !now.needsPerson && !w.announced && waited > announceAfter:
 		w.announced = true
-		w.Team.Notef("job %s waits for %s: %s", job.ID, job.Session, now.cause)
+		w.notef("job %s waits for %s: %s", job.ID, job.Session, now.cause)
 	}
 	return nil
+}
+
+func (w *waiter) tell(notice Blocked) {
+	if w.options.onBlocked != nil {
+		w.options.onBlocked(notice)
+	}
 }

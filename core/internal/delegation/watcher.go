@@ -3,10 +3,10 @@ package delegation
 import (
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/session"
@@ -17,11 +17,11 @@ const screenInterval = 2 * time.Second
 
 // watcher gathers the evidence on one job. It holds nothing that a new one could not read from disk again.
 type watcher struct {
-	*Desk
+	*Service
 	agent session.Agent
-	// present is false when the job's process is no longer the row's.
+	// present is false once the agent has been removed or restarted, so that the job's process is gone.
 	present bool
-	writes  bool
+	access  access
 
 	deliveries int
 	cursor     agent.Cursor
@@ -30,22 +30,22 @@ type watcher struct {
 	screenRead time.Time
 }
 
-func (d *Desk) watch(job Job, writes bool) (*watcher, error) {
-	w := &watcher{Desk: d, writes: writes}
-	rows, err := registry.Load(d.root)
+func (s *Service) watch(job Job, access access) (*watcher, error) {
+	w := &watcher{Service: s, access: access}
+	rows, err := registry.Load(s.root)
 	if err != nil {
 		return nil, err
 	}
 	if row := rows.Find(job.Session); row != nil && row.Process() == job.Process {
 		w.present = true
-		w.agent, err = d.Team.Bind(*row)
+		w.agent, err = s.team.Bind(*row)
 	}
 	return w, err
 }
 
 // judge gathers the evidence and applies the policy.
 func (w *watcher) judge(ctx context.Context, job Job) (decision, error) {
-	if end, err := w.inherited(ctx, job, w.writes); err != nil || end != nil {
+	if end, err := w.inherited(ctx, job, w.access); err != nil || end != nil {
 		return decision{end: end}, err
 	}
 	seen, err := w.gather(ctx, job)
@@ -53,7 +53,7 @@ func (w *watcher) judge(ctx context.Context, job Job) (decision, error) {
 		return decision{}, err
 	}
 	decided := decide(job, seen, w.mode)
-	if decided.wouldComplete && w.writes && !w.logged(job.ID, eventWouldComplete) {
+	if decided.wouldComplete && w.access == readWrite && !w.logged(job.ID, eventWouldComplete) {
 		w.log(job.ID, eventWouldComplete, ReasonTurnEnded)
 	}
 	return decided, nil
@@ -61,20 +61,29 @@ func (w *watcher) judge(ctx context.Context, job Job) (decision, error) {
 
 func (w *watcher) gather(ctx context.Context, job Job) (evidence, error) {
 	// Liveness comes first, so that whatever the agent signalled before it died is read too.
-	seen := evidence{agentAlive: w.present && w.agent.Alive(), submitterAlive: job.Submitter.Alive(), elapsed: proc.Awake() - job.Clock}
+	seen := evidence{
+		agentAlive:     w.present && w.agent.Alive(),
+		submitterAlive: job.Submitter.Alive(),
+		now:            w.clock.Now(),
+		elapsed:        w.clock.Awake() - job.Clock,
+	}
 	if !w.present || job.Status != Running {
 		return seen, nil
 	}
 	if err := w.readSignals(job); err != nil {
 		return seen, err
 	}
-	if _, ended := turnEnd(w.signals); ended && !job.ByMessage {
+	if turnIsOver(w.signals) && !job.ByMessage {
 		seen.report, seen.reportProblem = w.ownDraft(job)
 	}
-	if seen.agentAlive {
+	if seen.oversize = w.oversize(job.ID); seen.oversize != nil && w.agent.Kind.Silent {
+		seen.refused = w.refusedAsOversize(job.ID)
+	}
+	// The end of a turn settles a job that is answered by message, whatever the agent does next.
+	if _, ended := turnEnd(w.signals); seen.agentAlive && (!ended || !job.ByMessage && !job.ByMarkedMessage) {
 		w.readStatus(ctx, job)
 	}
-	seen.signals, seen.state = w.signals, w.status.State
+	seen.signals, seen.status = w.signals, w.status
 	if job.IdleTimeoutSeconds > 0 {
 		seen.quiet = min(seen.elapsed, w.quietFor(ctx, job))
 	}
@@ -92,8 +101,12 @@ func (w *watcher) readSignals(job Job) error {
 	}
 	before := len(w.signals)
 	w.cursor = next
-	if w.take(events); w.writes && len(w.signals) > before {
-		w.keepEvidence(job.ID, w.signals[before:])
+	w.take(events)
+	// The model's words in mid-turn end nothing, so they are no evidence.
+	isSaid := func(e agent.Event) bool { return e.Type == agent.Said }
+	fresh := slices.DeleteFunc(slices.Clone(w.signals[before:]), isSaid)
+	if w.access == readWrite && len(fresh) > 0 {
+		w.keepEvidence(job.ID, fresh)
 	}
 	return nil
 }
@@ -101,19 +114,19 @@ func (w *watcher) readSignals(job Job) error {
 func (w *watcher) readStatus(ctx context.Context, job Job) {
 	if status := w.agent.Glance(); status.State != agent.Unknown {
 		w.status = status
-	} else if time.Since(w.screenRead) > screenInterval && time.Since(job.Started) > screenInterval {
+	} else if w.since(w.screenRead) > screenInterval && w.since(job.Started) > screenInterval {
 		w.status, _, _ = w.agent.Look(ctx)
-		w.screenRead = time.Now()
+		w.screenRead = w.clock.Now()
 	}
 }
 
 // quietFor is the time since the last sign of work: a signal, a progress line, the report, or a changed screen.
 func (w *watcher) quietFor(ctx context.Context, job Job) time.Duration {
 	activity := w.path(job.ID, activityFile)
-	quiet := time.Since(job.Started)
+	quiet := w.since(job.Started)
 	for _, file := range []string{eventsFile, evidenceFile, reportFile, activityFile} {
 		if info, err := os.Stat(w.path(job.ID, file)); err == nil {
-			quiet = min(quiet, time.Since(info.ModTime()))
+			quiet = min(quiet, w.since(info.ModTime()))
 		}
 	}
 	if quiet < min(screenInterval, seconds(job.IdleTimeoutSeconds)/4) {
@@ -122,7 +135,7 @@ func (w *watcher) quietFor(ctx context.Context, job Job) time.Duration {
 	screen, err := w.agent.Server.Read(ctx, w.agent.MuxPane())
 	before, _ := os.ReadFile(activity)
 	if now := digest(screen.Text()); w.status.State == agent.Working || err == nil && now != string(before) {
-		if w.writes {
+		if w.access == readWrite {
 			_ = statefile.Write(activity, []byte(now))
 		}
 		return 0

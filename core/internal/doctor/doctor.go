@@ -9,6 +9,7 @@ import (
 
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/session"
+	"multi-agent-mux/core/internal/teamfile"
 	"multi-agent-mux/core/internal/workspace"
 )
 
@@ -65,20 +66,30 @@ func (f findings) of(check, well string) findings {
 // Examine runs every check that can be run from the current folder.
 func Examine(ctx context.Context) []Finding {
 	var unusable findings
-	root, err := workspace.Find()
+	root, err := workspace.FindOrBegin()
 	if err != nil {
 		unusable.fail(err, "run it in your repository")
 		return slices.Concat(programs(ctx, ".", workspace.Settings{}), unusable.of("installation", ""))
 	}
-	var desk *delegation.Desk
+	var service *delegation.Service
 	settings, err := root.Settings()
+	team := &session.Team{Root: root, Settings: settings, Notef: func(string, ...any) {}}
 	if err == nil {
-		desk, err = delegation.NewDesk(&session.Team{Root: root, Settings: settings, Notef: func(string, ...any) {}})
+		service, err = delegation.NewService(team)
 	}
 	unusable.fail(err, "correct the file that MAM_ENV_FILE names, or .mam.env")
-	all := slices.Concat(programs(ctx, root.Dir, settings), installation(root), unusable.of("settings", "valid"), teamFile(root))
-	if desk == nil {
+	for _, warning := range settings.Warnings {
+		cause, remedy, _ := strings.Cut(warning, "; ")
+		unusable.add(Warning, remedy, "%s", cause)
+	}
+	if settings.Trust(teamfile.TrustedNotify(root)); settings.WithholdsNotify() {
+		unusable.add(Warning, "`mam up` shows it, and asks", "the MAM_NOTIFY command of .mam.env is not trusted")
+	}
+	all := slices.Concat(programs(ctx, root.Dir, settings), installation(root),
+		unusable.of("settings", "valid"), teamFile(root))
+	if service == nil {
 		return all
 	}
-	return slices.Concat(all, stateFiles(desk), leftovers(ctx, desk))
+	return slices.Concat(all, stateFiles(team, service), snapshots(ctx, root), sandboxes(ctx, root),
+		leftovers(ctx, team, service))
 }

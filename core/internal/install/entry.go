@@ -90,7 +90,8 @@ func skillEntries(skills fs.FS) (map[string]*entry, error) {
 // linkEntries links each skill into linksDir, unless the user has made that the same folder as skillsDir.
 func (t tree) linkEntries(skills fs.FS) (map[string]*entry, error) {
 	if _, err := t.Stat(linksDir); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a folder inside the repository, so the skills are not linked into it", linksDir)
+		return nil, fmt.Errorf("%s is not a folder inside the repository, so the skills are not linked into it",
+			linksDir)
 	}
 	back, err := filepath.Rel(realPath(t.abs(linksDir)), realPath(t.abs(skillsDir)))
 	if err != nil || back == "." {

@@ -20,7 +20,8 @@ func sampleRelease(t *testing.T, version string) Release {
 	t.Helper()
 	executable := filepath.Join(t.TempDir(), "mam")
 	write(t, executable, "mam "+version)
-	return Release{Version: version, Executable: executable, Source: Source{Location: "/releases"}, Skills: fstest.MapFS{
+	source := Source{Location: "/releases"}
+	return Release{Version: version, Executable: executable, Source: source, Skills: fstest.MapFS{
 		"lib.sh":                                      {Data: []byte("# lib " + version)},
 		"multi-agent-mux-one/SKILL.md":                {Data: []byte("one " + version)},
 		"multi-agent-mux-one/scripts/run.sh":          {Data: []byte("#!/bin/sh\n# " + version)},

@@ -1,5 +1,5 @@
 // Package install puts one release of MAM into a repository, replaces it with another, and takes it out again.
-// It touches only the places that places.go names.
+// In a repository it touches only the places that places.go names. user.go does the same for the user's home.
 package install
 
 import (
@@ -16,6 +16,8 @@ import (
 // Release is one version of MAM.
 type Release struct {
 	Version string
+	// Commit is empty for a build from outside git.
+	Commit string
 	// Skills holds lib.sh and the skill folders.
 	Skills     fs.FS
 	Executable string
@@ -30,13 +32,15 @@ type Result struct {
 	// Saved is the folder with copies of the skill files that the user had edited.
 	Saved string `json:"saved,omitempty"`
 	// Kept lists the folders of state and reports that a removal left.
-	Kept     []string `json:"kept,omitempty"`
+	Kept []string `json:"kept,omitempty"`
+	// Yours lists what a purge left among the state and the reports, because it is the user's.
+	Yours    []string `json:"yours,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Install makes root hold exactly release. Once nothing stands in the way, and before it changes the code that
-// agents may be using, it calls quiesce, which may refuse.
-func Install(ctx context.Context, root string, release Release, quiesce func() error) (Result, error) {
+// agents may be using, it calls stopAgents, which may refuse.
+func Install(ctx context.Context, root string, release Release, stopAgents func() error) (Result, error) {
 	var result Result
 	err := exclusively(ctx, root, func(t tree) error {
 		installed, err := ReadManifest(root)
@@ -48,8 +52,10 @@ func Install(ctx context.Context, root string, release Release, quiesce func() e
 		if err != nil || !result.Changed {
 			return err
 		}
-		if t.exists(Binary) && slices.ContainsFunc(p.changes, func(c change) bool { return c.name != manifestFile }) {
-			if err := quiesce(); err != nil {
+		changesCode := slices.ContainsFunc(p.changes, func(c change) bool { return c.name != manifestFile })
+		// Without a binary here, the agents may be running on a user install.
+		if changesCode && (t.exists(Binary) || t.exists(registryFile)) {
+			if err := stopAgents(); err != nil {
 				return err
 			}
 		}

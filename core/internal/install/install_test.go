@@ -23,7 +23,9 @@ func TestInstallUpdateRemoveLeavesEachLayoutAsItWas(t *testing.T) {
 			write(t, root+"/.agents/skills/own/SKILL.md", "own")
 			link(t, "../.agents/skills", root+"/.claude/skills")
 		},
-		"the same before it exists": func(t *testing.T, root string) { link(t, "../.agents/skills", root+"/.claude/skills") },
+		"the same before it exists": func(t *testing.T, root string) {
+			link(t, "../.agents/skills", root+"/.claude/skills")
+		},
 		"skills folder is the links folder": func(t *testing.T, root string) {
 			write(t, root+"/.claude/skills/own/SKILL.md", "own")
 			link(t, "../.claude/skills", root+"/.agents/skills")
@@ -73,11 +75,17 @@ func TestInstallMendsWhatIsMissingOrNotExecutable(t *testing.T) {
 
 func TestInstallOverwritesNothingThatIsNotItsOwn(t *testing.T) {
 	obstacles := map[string]func(t *testing.T, root string){
-		"lib.sh is not MAM's":              func(t *testing.T, root string) { write(t, root+"/.agents/skills/lib.sh", "mine") },
-		"SKILL.md is not MAM's":            func(t *testing.T, root string) { write(t, root+"/"+oneSkill, "mine") },
-		"multi-agent-mux-one is not MAM's": func(t *testing.T, root string) { write(t, root+"/.claude/skills/multi-agent-mux-one/SKILL.md", "mine") },
-		"is not a plain folder":            func(t *testing.T, root string) { link(t, "../..", root+"/.agents/skills/multi-agent-mux-one") },
-		"must be a folder inside":          func(t *testing.T, root string) { link(t, t.TempDir(), root+"/.agents") },
+		"lib.sh is not MAM's": func(t *testing.T, root string) {
+			write(t, root+"/.agents/skills/lib.sh", "mine")
+		},
+		"SKILL.md is not MAM's": func(t *testing.T, root string) { write(t, root+"/"+oneSkill, "mine") },
+		"multi-agent-mux-one is not MAM's": func(t *testing.T, root string) {
+			write(t, root+"/.claude/skills/multi-agent-mux-one/SKILL.md", "mine")
+		},
+		"is not a plain folder": func(t *testing.T, root string) {
+			link(t, "../..", root+"/.agents/skills/multi-agent-mux-one")
+		},
+		"must be a folder inside": func(t *testing.T, root string) { link(t, t.TempDir(), root+"/.agents") },
 	}
 	for cause, place := range obstacles {
 		t.Run(cause, func(t *testing.T) {
@@ -126,7 +134,7 @@ func TestStateGoesOnlyOnRequestAndNeverWithAWorktree(t *testing.T) {
 	mustInstall(t, root, sampleRelease(t, "1"))
 	write(t, root+"/.mam/jobs/1/report.md", "report")
 	write(t, root+"/.mam/worktrees/fix/main.go", "unsaved work")
-	write(t, root+"/.agents/reports/run/summary.md", "summary")
+	write(t, root+"/.agents/reports/20260101-120000-7/run.log", "summary")
 	_, err := Remove(t.Context(), root, true)
 	assert.ErrorContains(t, err, "git worktree remove")
 	assert.Equal(t, read(t, root+"/"+oneSkill), "one 1")
@@ -141,8 +149,10 @@ func TestRemoveKeepsStateAndReports(t *testing.T) {
 	root := t.TempDir()
 	mustInstall(t, root, sampleRelease(t, "1"))
 	write(t, root+"/.mam/jobs/1/report.md", "report")
-	write(t, root+"/.agents/reports/run/summary.md", "summary")
-	assert.DeepEqual(t, mustRemove(t, root).Kept, []string{filepath.Join(root, reportsDir), filepath.Join(root, stateDir)})
+	write(t, root+"/.agents/reports/20260101-120000-7/run.log", "summary")
+	assert.DeepEqual(t, mustRemove(t, root).Kept, []string{
+		filepath.Join(root, reportsDir), filepath.Join(root, stateDir),
+	})
 	assert.Equal(t, read(t, root+"/.mam/jobs/1/report.md"), "report")
-	assert.Equal(t, read(t, root+"/.agents/reports/run/summary.md"), "summary")
+	assert.Equal(t, read(t, root+"/.agents/reports/20260101-120000-7/run.log"), "summary")
 }

@@ -1,3 +1,5 @@
+//go:build slow
+
 package install
 
 import (
@@ -21,7 +23,8 @@ const statusScript = "multi-agent-mux-status/scripts/status.sh"
 // markedRelease is the real lib.sh, status skill and mam, each made to say which release it belongs to.
 func markedRelease(t *testing.T, version, mam string) Release {
 	release := sampleRelease(t, version)
-	write(t, release.Executable, "#!/bin/sh\n[ \"$1\" = install ] && exec '"+mam+"' \"$@\"\necho \"$LIB $SCRIPT "+version+"\"\n")
+	write(t, release.Executable,
+		"#!/bin/sh\n[ \"$1\" = install ] && exec '"+mam+"' \"$@\"\necho \"$LIB $SCRIPT "+version+"\"\n")
 	for name, anchor := range map[string]string{"lib.sh": "LIB", statusScript: "SCRIPT"} {
 		data, err := fs.ReadFile(skills.Files, name)
 		assert.NilError(t, err)
@@ -31,9 +34,11 @@ func markedRelease(t *testing.T, version, mam string) Release {
 	return release
 }
 
-func TestUpdateKilledAtAnyStepLeavesOneWorkingVersion(t *testing.T) {
+func TestLongUpdateKilledAtAnyStepLeavesOneWorkingVersion(t *testing.T) {
 	if step, err := strconv.Atoi(os.Getenv("KILL_AT_STEP")); err == nil {
-		dying := &countdown{context.Background(), step, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL); select {} }}
+		dying := &countdown{
+			context.Background(), step, func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL); select {} },
+		}
 		_, err := Install(dying, ".", markedRelease(t, "2", os.Getenv("REAL_MAM")), idle)
 		assert.NilError(t, err)
 		return
@@ -44,7 +49,8 @@ func TestUpdateKilledAtAnyStepLeavesOneWorkingVersion(t *testing.T) {
 	self, err := os.Executable()
 	assert.NilError(t, err)
 	for step := 0; ; step++ {
-		update := w.Command(self, "-test.run=^"+t.Name()+"$").With("KILL_AT_STEP="+strconv.Itoa(step), "REAL_MAM="+w.Programs.Mam).Run()
+		update := w.Command(self, "-test.run=^"+t.Name()+"$").
+			With("KILL_AT_STEP="+strconv.Itoa(step), "REAL_MAM="+w.Programs.Mam).Run()
 		versions := w.Wrapper("status.sh").Run().OK().Stdout
 		if update.Code != -1 {
 			update.OK()

@@ -14,8 +14,8 @@ import (
 
 const formatVersion = 1
 
-// Manifest records an installation. It is meant to be committed, so it holds nothing of one machine but a source
-// path, and it is checked like any other input.
+// Manifest records an installation. It is meant to be committed, so nothing of one machine is written to it, and it is
+// checked like any other input. An older one may have a path as its source, which the next install takes out.
 type Manifest struct {
 	Format  int    `json:"version"`
 	Release string `json:"release"`
@@ -28,6 +28,21 @@ type Manifest struct {
 
 // Installed reports whether there was a manifest.
 func (m Manifest) Installed() bool { return m.Format != 0 }
+
+// Records reports whether this is the manifest of release. Two builds with one version number are told apart by their
+// commits, where both are known, and by their skills.
+func (m Manifest) Records(release Release) bool {
+	if m.Release != release.Version || m.Commit != "" && release.Commit != "" && m.Commit != release.Commit {
+		return false
+	}
+	entries, err := skillEntries(release.Skills)
+	for name, e := range entries {
+		if m.Files[name] != e.stamp() {
+			return false
+		}
+	}
+	return err == nil
+}
 
 // ReadManifest gives the zero Manifest where MAM is not installed.
 func ReadManifest(root string) (Manifest, error) {

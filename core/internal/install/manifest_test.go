@@ -71,6 +71,46 @@ func TestManifestHoldsNoCredentials(t *testing.T) {
 		mustInstall(t, root, release)
 		manifest, err := ReadManifest(root)
 		assert.NilError(t, err)
-		assert.Equal(t, manifest.Source, Source{Location: recorded, Upstream: recorded})
+		assert.Equal(t, manifest.Source, Source{Location: recorded})
+		assert.Equal(t, release.Source.Public(), Source{Location: recorded, Upstream: recorded})
+	}
+}
+
+func TestManifestHoldsNoPathOfThisMachine(t *testing.T) {
+	t.Setenv("HOME", "/home/someone")
+	const remote = "https://example.com/mam.git"
+	for given, recorded := range map[Source]string{
+		{Location: "/srv/mam-1.tar.gz"}:                          "",
+		{Location: "/srv/a:b/mam", Upstream: remote}:             remote,
+		{Location: "/srv/mam", Upstream: "../mam.git"}:           "",
+		{Location: "/srv/mam", Upstream: "host:mam.git"}:         "host:mam.git",
+		{Location: "file:///home/someone/mam"}:                   "",
+		{Location: "file:///home/someone/mam", Upstream: remote}: remote,
+	} {
+		// The manifest of an earlier install may hold the path already.
+		root, release := t.TempDir(), sampleRelease(t, "1")
+		write(t, root+"/"+manifestFile, fmt.Sprintf(`{"version": 1, "release": "1", "source": %q, "upstream": %q}`,
+			given.Location, given.Upstream))
+		for _, release.Source = range []Source{{}, given} {
+			mustInstall(t, root, release)
+			manifest, err := ReadManifest(root)
+			assert.NilError(t, err)
+			assert.Equal(t, manifest.Source, Source{Location: recorded})
+		}
+	}
+}
+
+func TestManifestTellsBuildsApart(t *testing.T) {
+	root, release := t.TempDir(), sampleRelease(t, "1")
+	release.Commit = "aaaa"
+	mustInstall(t, root, release)
+	manifest, err := ReadManifest(root)
+	assert.NilError(t, err)
+	assert.Assert(t, manifest.Records(release))
+	assert.Assert(t, manifest.Records(sampleRelease(t, "1")), "a build from outside git has no commit")
+	otherCommit, otherSkills := release, release
+	otherCommit.Commit, otherSkills.Skills = "bbbb", sampleRelease(t, "2").Skills
+	for _, other := range []Release{otherCommit, otherSkills, sampleRelease(t, "2")} {
+		assert.Assert(t, !manifest.Records(other))
 	}
 }

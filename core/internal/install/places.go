@@ -18,6 +18,7 @@ const (
 	manifestFile = ".agents/mam/install.json"
 	stateDir     = ".mam"
 	stateIgnore  = stateDir + "/.gitignore"
+	registryFile = stateDir + "/agent-sessions.yaml"
 	worktreesDir = stateDir + "/worktrees"
 	savedDir     = stateDir + "/saved-skills"
 	lockFile     = stateDir + "/install.lock"

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -102,12 +103,15 @@ func (t tree) reachable(files map[string]string) map[string]string {
 }
 
 func (t tree) nextManifest(release Release, installed Manifest, wanted map[string]*entry) Manifest {
-	next := Manifest{Format: formatVersion, Release: release.Version, Source: release.Source.public(), Files: map[string]string{}}
-	if next.Location == "" {
-		if next.Source = installed.Source; next.Release != installed.Release {
-			next.Commit = ""
+	source := release.Source
+	if source.Location == "" {
+		if source = installed.Source; release.Version != installed.Release {
+			source.Commit, source.Pin = "", ""
 		}
 	}
+	source.Commit = cmp.Or(release.Commit, source.Commit)
+	next := Manifest{Format: formatVersion, Release: release.Version, Source: source.shared()}
+	next.Files = map[string]string{}
 	for name, e := range wanted {
 		next.Files[name] = e.stamp()
 	}

@@ -2,41 +2,61 @@ package install
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"path"
-	"strings"
 
 	"multi-agent-mux/core/internal/base/fault"
 )
 
-// Remove takes out what the manifest lists, and with purgeState also the state and the reports.
+// Remove takes out what the manifest lists, and with purgeState also the state and the reports. It saves
+// the skill files that the user has edited, and leaves every file that MAM did not write.
 func Remove(ctx context.Context, root string, purgeState bool) (Result, error) {
+	return remove(ctx, root, purgeState, true)
+}
+
+// RemoveState is Remove for a repository that ran on a user install. Skills that came with a clone stay.
+func RemoveState(ctx context.Context, root string, purgeState bool) (Result, error) {
+	return remove(ctx, root, purgeState, false)
+}
+
+func remove(ctx context.Context, root string, purgeState, uninstall bool) (Result, error) {
 	var result Result
-	err := exclusively(ctx, root, func(t tree) error {
-		installed, err := ReadManifest(root)
-		if err != nil {
-			return err
-		}
-		if worktrees, _ := fs.ReadDir(t.FS(), worktreesDir); purgeState && len(worktrees) > 0 {
-			return fault.Refused.Errorf("%s may hold work that exists nowhere else; run `git worktree remove` on it first",
-				t.abs(path.Join(worktreesDir, worktrees[0].Name())))
-		}
-		p, err := t.planRemoval(installed)
-		if err != nil {
-			return err
-		}
-		result = Result{Previous: installed.Release, Changed: len(p.changes) > 0}
-		if !purgeState {
-			if result.Saved, err = t.save(p.edited); err != nil {
+	err := exclusively(ctx, root, func(t tree) (err error) {
+		var installed Manifest
+		var p plan
+		if uninstall {
+			if installed, err = ReadManifest(root); err != nil {
 				return err
 			}
+			if p, err = t.planRemoval(installed); err != nil {
+				return err
+			}
+		}
+		if worktrees, _ := fs.ReadDir(t.FS(), worktreesDir); purgeState && len(worktrees) > 0 {
+			return fault.Refused.Errorf("%s may hold work that exists nowhere else; "+
+				"run `git worktree remove` on it first", t.abs(path.Join(worktreesDir, worktrees[0].Name())))
+		}
+		result = Result{Previous: installed.Release, Changed: len(p.changes) > 0}
+		if result.Saved, err = t.save(p.edited); err != nil {
+			return err
 		}
 		if result.Changed {
 			if err := t.swap(ctx, p.changes); err != nil {
 				return err
 			}
 		}
-		result.Kept, err = t.clearState(purgeState)
+		t.removeIfEmpty(path.Dir(Binary))
+		if purgeState {
+			if !installed.Installed() && t.exists(reportsDir) {
+				installed.Folders = []string{path.Dir(reportsDir)} // No install made it, so the first report did.
+			}
+			reports, reportsErr := t.purgeReports()
+			state, stateErr := t.purgeState()
+			result.Yours, err = append(reports, state...), errors.Join(reportsErr, stateErr)
+		} else {
+			result.Kept, err = t.clearPassingState()
+		}
 		t.removeIfEmpty(installed.Folders...)
 		return err
 	})
@@ -52,41 +72,4 @@ func (t tree) planRemoval(installed Manifest) (plan, error) {
 		return p, err
 	}
 	return p, t.planFile(&p, Binary, nil)
-}
-
-// clearState returns the folders that it kept.
-func (t tree) clearState(purge bool) (kept []string, err error) {
-	t.removeIfEmpty(path.Dir(Binary))
-	for _, folder := range []string{reportsDir, stateDir} {
-		if purge || folder == stateDir && !t.holdsState() {
-			if err := t.RemoveAll(folder); err != nil {
-				return nil, err
-			}
-		} else if t.exists(folder) {
-			kept = append(kept, t.abs(folder))
-		}
-	}
-	return kept, nil
-}
-
-// holdsState reports whether stateDir has more in it than any command leaves there in passing.
-func (t tree) holdsState() bool {
-	found := false
-	_ = fs.WalkDir(t.FS(), stateDir, func(name string, e fs.DirEntry, err error) error {
-		if found = err != nil || !e.IsDir() && name != stateIgnore && !strings.HasSuffix(name, ".lock"); found {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return found
-}
-
-// Tidy removes the state folder that a refused or failed first install leaves behind.
-func Tidy(root string) {
-	if t, err := openTree(root); err == nil {
-		defer t.Close()
-		if !t.holdsState() {
-			_ = t.RemoveAll(stateDir)
-		}
-	}
 }

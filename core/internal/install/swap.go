@@ -12,7 +12,7 @@ import (
 )
 
 // journal makes a swap of many files all or nothing. It is written once everything is staged, and the rename of
-// the last step's file commits. Whoever finds a journal (a wrapper, the next install) undoes a swap that did not commit.
+// the last step's file commits. A wrapper or an install that finds a journal undoes a swap that did not commit.
 type journal struct {
 	Format int    `json:"version"`
 	Steps  []step `json:"steps"`

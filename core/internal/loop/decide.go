@@ -1,95 +1,86 @@
 package loop
 
 import (
-	"context"
+	"errors"
 	"slices"
 	"strings"
-
-	"multi-agent-mux/core/internal/base/text"
-	"multi-agent-mux/core/internal/loop/tags"
 )
 
-// voidIfChanged sends the round back to verify if the tree on disk is not the one that was reviewed.
-func (r *Runner) voidIfChanged(ctx context.Context) (void bool, err error) {
-	now, err := r.changes.Snapshot(ctx)
-	if err != nil || now == r.Tree {
-		return false, err
+// decide chooses what follows the verdicts. It is the only step that approves, and it does so only if the Approval
+// covers the tree that is on disk at this moment.
+func (s *State) decide() {
+	objecting := s.ObjectingReviewers()
+	switch {
+	case len(s.pendingReviewers()) > 0 && !s.owesFix():
+		s.moveTo(StepReview)
+	case len(objecting) == 0:
+		s.approve()
+	case s.Iteration >= s.Options.MaxLoop:
+		s.endOutOfRounds()
+	case !slices.ContainsFunc(objecting, func(name string) bool { return s.ReviewStatus[name].Escalates }):
+		s.moveTo(StepFix)
+	case s.Options.Planner == "":
+		s.remark("warning: a reviewer escalates to the planner, and this run has no planner; going on without one.")
+		s.moveTo(StepFix)
+	default:
+		s.moveTo(StepReplan)
 	}
-	r.RoundOpen = true
-	_ = r.moveTo(StepVerify)
-	if r.VoidReviews++; r.VoidReviews > 1 {
-		r.VoidReviews = 0 // a resume starts afresh
-		return true, r.treeChanged(ctx, r.Tree, now, "the tree changed during review, for the second time")
-	}
-	r.remark("The tree changed during review (%s), so the verdicts of round %d are void and it is reviewed again.", r.changedFiles(ctx, r.Tree, now), r.Iteration)
-	return true, nil
 }
 
-func (r *Runner) treeChanged(ctx context.Context, from, to, what string) error {
-	return conclude(TreeChanged, "%s (%s); if such files are no part of the change, have git ignore them or name them with --exclude", what, r.changedFiles(ctx, from, to))
-}
-
-func (r *Runner) changedFiles(ctx context.Context, from, to string) string {
-	files, err := r.changes.Files(ctx, from, to)
-	if err != nil {
-		return err.Error()
+func (s *State) approve() {
+	seen, looked := s.look(s.Tree)
+	switch {
+	case !looked:
+	case s.evidence().Covers(seen.Tree) == nil && s.Options.Commit:
+		s.Tree = seen.Tree
+		s.moveTo(StepCommit)
+	case s.evidence().Covers(seen.Tree) == nil:
+		s.Tree = seen.Tree
+		s.end(Approved, "%s", s.ApprovalHeadline())
+	case seen.Tree != s.Tree:
+		s.voidReview(seen, "review")
+	case errors.Is(s.evidence().Covers(seen.Tree), ErrNotFinal):
+		s.FinalTree = "" // The earlier pass is forgotten, because its log is about to be replaced.
+		s.moveTo(StepVerifyFinal)
+	default: // The verify command was changed on resuming, and has yet to pass.
+		s.RoundOpen = true
+		s.moveTo(StepVerify)
 	}
-	return text.Line(strings.Join(files, ", "), 1000)
 }
 
-// standing lists the reviewers whose last rejection is not withdrawn.
-func (r *Runner) standing() []string {
-	return slices.DeleteFunc(slices.Clone(r.Options.Reviewers), func(name string) bool {
+func (s *State) endOutOfRounds() {
+	objecting := strings.Join(s.ObjectingReviewers(), ", ")
+	switch {
+	case s.Options.Mode == ReviewOnly:
+		s.end(Rejected, "not approved by %s", objecting)
+	case objecting == "":
+		s.end(Rejected, "the tree has changed since round %d, the last that --max-loop allows", s.Iteration)
+	default:
+		s.end(Rejected, "not approved by %s after round %d, the last that --max-loop allows", objecting, s.Iteration)
+	}
+}
+
+// ObjectingReviewers lists the reviewers whose last rejection is not withdrawn.
+func (r Record) ObjectingReviewers() []string {
+	return without(r.Options.Reviewers, func(name string) bool {
 		verdict, heard := r.ReviewStatus[name]
 		return !heard || verdict.Pass || verdict.Withdrawn
 	})
 }
 
-// decide is the only way to Approved: every reviewer has passed or lost the dispute over r.Tree, the verify
-// command has passed on it, and a last snapshot shows that it is what is on disk.
-func (r *Runner) decide(ctx context.Context) error {
-	switch {
-	case r.Tree == r.BaseTree || r.Options.Verify != "" && r.VerifiedTree != r.Tree:
-		r.RoundOpen = true
-		return r.moveTo(StepVerify)
-	case len(r.unheard()) > 0:
-		return r.moveTo(StepReview)
-	case len(r.standing()) == 0:
-		if void, err := r.voidIfChanged(ctx); void || err != nil {
-			return err
-		}
-		return conclude(Approved, "every reviewer approved tree %s", r.Tree)
-	case r.Iteration >= r.Options.MaxLoop:
-		return r.outOfRounds()
+// ApprovalHeadline says who approved the tree. It names the reviewers who had no say, so that a smaller quorum never
+// reads like the whole team.
+func (r Record) ApprovalHeadline() string {
+	approved := " approved tree " + r.Tree + r.standInsOfHeadline()
+	if len(r.Dropped)+len(r.NotAsked) == 0 {
+		return "every reviewer" + approved
 	}
-	objections, err := r.standingReports()
-	if err != nil {
-		return err
+	headline := strings.Join(r.Options.Reviewers, ", ") + approved
+	if len(r.Dropped) > 0 {
+		headline += "; dropped on resuming: " + strings.Join(r.Dropped, ", ")
 	}
-	if slices.ContainsFunc(objections, func(o report) bool { return tags.Parse(o.Text).Escalates() }) {
-		if r.Options.Planner != "" {
-			return r.moveTo(StepReplan)
-		}
-		r.remark("warning: a reviewer escalates to the planner, and this run has no planner; going on without one.")
+	if len(r.NotAsked) > 0 {
+		headline += "; stopped, and so not asked: " + strings.Join(r.NotAsked, ", ")
 	}
-	return r.moveTo(StepFix)
-}
-
-func (r *Runner) outOfRounds() error {
-	if r.Options.Mode == ReviewOnly {
-		return conclude(Rejected, "not approved by %s", strings.Join(r.standing(), ", "))
-	}
-	return conclude(Rejected, "not approved by %s after round %d, the last that --max-loop allows", strings.Join(r.standing(), ", "), r.Iteration)
-}
-
-func (r *Runner) standingReports() ([]report, error) {
-	var reports []report
-	for _, name := range r.standing() {
-		written, err := r.Desk.Report(r.ReviewStatus[name].Job)
-		if err != nil {
-			return nil, err
-		}
-		reports = append(reports, report{name, written})
-	}
-	return reports, nil
+	return headline
 }

@@ -1,78 +1,61 @@
 package loop
 
-import (
-	"context"
-
-	"multi-agent-mux/core/internal/delegation"
-)
-
-func (r *Runner) plan(ctx context.Context) error {
-	got, err := r.ask(ctx, request{agent: r.Options.Planner, kind: delegation.Plan, template: "plan"})
-	if err != nil {
-		return err
+func (s *State) plan() {
+	if answer, answered := s.ask(s.Options.Planner); answered {
+		s.takePlan(answer.Text)
 	}
-	return r.takePlan(got)
 }
 
-func (r *Runner) critique(ctx context.Context) error {
-	got, err := r.ask(ctx, request{agent: r.Options.Creator, kind: delegation.Critique, template: "critique"})
-	if err != nil {
-		return err
+func (s *State) critique() {
+	if answer, answered := s.ask(s.Options.Creator); answered {
+		s.CritiqueJob = answer.Job
+		s.moveTo(StepRefine)
 	}
-	r.Critique = got.job
-	return r.moveTo(StepRefine)
 }
 
-func (r *Runner) refine(ctx context.Context) error {
-	critique, err := r.Desk.Report(r.Critique)
-	if err != nil {
-		return err
+func (s *State) refine() {
+	if answer, answered := s.ask(s.Options.Planner); answered {
+		s.PlanTalks++
+		s.takePlan(answer.Text)
 	}
-	got, err := r.ask(ctx, request{agent: r.Options.Planner, kind: delegation.Refine, template: "refine", facts: facts{Answer: critique}})
-	if err != nil {
-		return err
-	}
-	r.Talks++
-	return r.takePlan(got)
 }
 
-func (r *Runner) takePlan(got answer) error {
-	r.CurrentPlan = got.report
+func (s *State) takePlan(plan string) {
+	s.CurrentPlan = plan
 	switch {
-	case r.Talks < r.Options.PlanTalk:
-		return r.moveTo(StepCritique)
-	case r.Options.Mode == PlanOnly:
-		return conclude(Planned, "%s has made a plan", r.Options.Planner)
-	case r.Options.ApprovePlan:
-		return r.moveTo(StepApprovePlan)
+	case s.PlanTalks < s.Options.PlanTalk:
+		s.moveTo(StepCritique)
+	case s.Options.Mode == PlanOnly:
+		s.end(Planned, "%s has made a plan", s.Options.Planner)
+	case s.Options.ApprovePlan:
+		s.moveTo(StepApprovePlan)
+	default:
+		s.moveTo(StepImplement)
 	}
-	return r.moveTo(StepImplement)
 }
 
-func (r *Runner) approvePlan(ctx context.Context) error {
-	if err := r.save(); err != nil {
-		return err
+// replan answers a reviewer who thinks that the approach is wrong.
+func (s *State) replan() {
+	if answer, answered := s.ask(s.Options.Planner); answered {
+		s.CurrentPlan = answer.Text
+		s.moveTo(StepFix)
 	}
-	r.Progress.Notef("The plan of %s:\n\n%s", r.Options.Planner, r.CurrentPlan)
-	if err := r.Progress.Confirm(ctx, "Implement this plan?"); err != nil {
-		return err
-	}
-	return r.moveTo(StepImplement)
 }
 
-// replan answers a reviewer's escalation.
-func (r *Runner) replan(ctx context.Context) error {
-	objections, err := r.standingReports()
-	if err != nil {
-		return err
+// PlanEdited is the plan as the user has left it while it awaits approval.
+type PlanEdited struct{ Plan string }
+
+// Confirmed is a person's yes to the plan, as they have left it.
+type Confirmed struct{ Plan string }
+
+func (e PlanEdited) apply(s *State) {
+	if e.Plan != s.CurrentPlan {
+		s.CurrentPlan = e.Plan
+		s.remark("The user has edited the plan, and that version counts.")
 	}
-	got, err := r.ask(ctx, request{
-		agent: r.Options.Planner, kind: delegation.Refine, template: "replan",
-		facts: facts{Objections: objections}, attachments: []string{r.workFile(DiffFile)},
-	})
-	if err != nil {
-		return err
-	}
-	r.CurrentPlan = got.report
-	return r.moveTo(StepFix)
+}
+
+func (e Confirmed) apply(s *State) {
+	PlanEdited(e).apply(s)
+	s.moveTo(StepImplement)
 }

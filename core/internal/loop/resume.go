@@ -1,70 +1,90 @@
 package loop
 
 import (
-	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
+
+	"multi-agent-mux/core/internal/delegation"
 )
 
-// Resume takes up the checkpoint. amend may change the run's limits and its reviewers.
-func (r *Runner) Resume(ctx context.Context, amend func(*Options) error, note string) (err error) {
-	if r.checkpoint, err = loadCheckpoint(r.Paths.Checkpoint); errors.Is(err, fs.ErrNotExist) {
-		return errors.New("there is no run to resume; start one with --task")
-	} else if err != nil {
-		return err
-	}
-	before := r.Options
-	if err := amend(&r.Options); err != nil {
-		return err
-	}
-	if err := r.check(ctx, &r.Options); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(r.workFile(""), 0o700); err != nil {
-		return err
-	}
-	if err := r.addNote(note); err != nil {
-		return err
-	}
-	if err := r.adopt(ctx, before); err != nil {
-		return err
-	}
-	r.Outcome, r.Cause = "", ""
-	return r.save()
+// Resumed is the user's wish to go on. A JobSeen for each pending job comes before it, and an open question has been
+// answered.
+type Resumed struct {
+	Options Options
+	// Sequence is the run's new place among the repository's runs.
+	Sequence int
 }
 
-// adopt steps back to where the run's results still hold, given what has changed since it stopped.
-func (r *Runner) adopt(ctx context.Context, before Options) error {
-	if r.Step == StepApprovePlan && r.Outcome == NeedsPerson {
-		return r.moveTo(StepImplement) // the person has seen the plan, and resumes
+func (e Resumed) apply(s *State) {
+	before := s.Options
+	if s.Step == StepApprovePlan && s.Outcome == NeedsPerson { // Resuming is the person's yes to the plan.
+		s.moveTo(StepImplement)
 	}
-	if r.Options.Verify != before.Verify {
-		r.VerifiedTree = ""
-		r.remark("On resuming, the verify command became: %s", r.Options.Verify)
+	if s.Step == StepVerifyFinal { // The tree and the terms are checked before the slow command starts again.
+		s.moveTo(StepDecide)
 	}
-	if !slices.Equal(r.Options.Reviewers, before.Reviewers) {
-		r.remark("On resuming, the reviewers changed from %s to %s.", strings.Join(before.Reviewers, ", "), strings.Join(r.Options.Reviewers, ", "))
-		gone := func(name string) bool { return !slices.Contains(r.Options.Reviewers, name) }
-		r.Disputed, r.Appealed = slices.DeleteFunc(r.Disputed, gone), slices.DeleteFunc(r.Appealed, gone)
-		for name, asked := range r.Asked {
-			if slices.Contains(before.Reviewers, name) && gone(name) {
-				if err := r.cancel(ctx, asked.Job); err != nil {
-					return err
-				}
-			}
+	s.Options, s.Sequence, s.Question = e.Options, e.Sequence, ""
+	s.Outcome, s.Cause, s.Signal = "", "", 0
+	s.Recheck, s.Verifying, s.VerifyPasses = true, false, 0
+	if s.Options.Verify != before.Verify {
+		s.changeVerify()
+	}
+	if s.Options.VerifyFinal != before.VerifyFinal {
+		s.changeVerifyFinal()
+	}
+	if !slices.Equal(s.Options.Reviewers, before.Reviewers) {
+		s.changeReviewers(before.Reviewers)
+	}
+	for agent, pending := range s.Pending {
+		pending.Failure, pending.Retry = nil, Retry{Trouble: pending.Trouble}
+		status := s.jobRecord(pending.Job).Status
+		if pending.Answer == nil && status != delegation.Running && status != delegation.Completed {
+			pending.Job = ""
 		}
+		s.Pending[agent] = pending
 	}
-	if r.Step != StepReview && r.Step != StepDecide && (r.Step != StepRepair || len(r.Asked) > 0) {
-		return nil
+}
+
+func (s *State) changeVerify() {
+	s.remark("On resuming, the verify command became: %s", s.Options.Verify)
+	s.VerifiedTree, s.VerifyNotStarted = "", false
+	if s.Step == StepRepair && !s.FinalFailed && len(s.Pending) == 0 {
+		s.moveTo(StepVerify)
 	}
-	tree, err := r.changes.Snapshot(ctx)
-	if err != nil || tree == r.Tree && r.Options.Verify == before.Verify {
-		return err
+}
+
+func (s *State) changeReviewers(before []string) {
+	s.remark("On resuming, the reviewers changed from %s to %s.",
+		strings.Join(before, ", "), strings.Join(s.Options.Reviewers, ", "))
+	stays := func(name string) bool { return slices.Contains(s.Options.Reviewers, name) }
+	gone := func(name string) bool { return !stays(name) }
+	if jobKinds[s.Step] == delegation.Arbitrate && len(s.Appealed) > 0 && gone(s.Appealed[0]) {
+		// The arbiter's job is about the reviewer who left, and must not settle the next appeal.
+		s.moveTo(s.Step)
 	}
-	r.remark("The tree or its verify command changed while the run was stopped, so it is checked anew.")
-	r.RoundOpen = r.RoundOpen || r.Step == StepDecide && len(r.standing()) == 0 // a void approval uses no round
-	return errors.Join(r.cancelAsked(ctx), r.moveTo(StepVerify))
+	s.Disputed, s.Appealed = without(s.Disputed, gone), without(s.Appealed, gone)
+	s.Dropped, s.NotAsked = without(slices.Concat(s.Dropped, before), stays), without(s.NotAsked, stays)
+	for _, name := range s.Dropped {
+		delete(s.Pending, name)
+	}
+}
+
+// recheck steps back to verify if the step rests on a tree, or a verify command, that is no longer the run's.
+func (s *State) recheck() {
+	seen, looked := s.look(s.Tree)
+	if !looked {
+		return
+	}
+	s.Recheck = false
+	judging := s.Step == StepReview || s.Step == StepDecide
+	changed := seen.Tree != s.Tree && (judging || s.Step == StepRepair && len(s.Pending) == 0)
+	unverified := judging && s.Options.Verify != "" && s.VerifiedTree != s.Tree
+	if !changed && !unverified || s.owesFix() {
+		return
+	}
+	s.remark("The tree or its verify command changed while the run was stopped, so it is checked anew.")
+	if judging && len(s.ObjectingReviewers()) == 0 {
+		s.RoundOpen = true // An approval that is void uses no round.
+	}
+	s.moveTo(StepVerify)
 }

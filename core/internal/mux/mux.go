@@ -25,7 +25,7 @@ type Backend interface {
 	Connect(Address) Server
 	// Caller finds the pane that this process sits in, from the environment alone.
 	Caller() (at Address, paneID string, inside bool)
-	// OwnsVariable reports whether an environment variable describes a pane, and so must not travel to another.
+	// OwnsVariable reports whether an environment variable describes a pane, and so must not reach another pane.
 	OwnsVariable(name string) bool
 }
 
@@ -52,7 +52,8 @@ type Server interface {
 	AttachCommand(pane Pane) []string
 }
 
-// TurnWaiter is a Server that follows agents' turns by itself. Its word wakes the watcher and is kept as evidence.
+// TurnWaiter is a Server that follows agents' turns by itself. What it reports wakes the job's watcher, and is kept
+// as evidence.
 type TurnWaiter interface {
 	// WaitTurn returns when the pane's agent comes to rest after work that ended since the call began.
 	WaitTurn(ctx context.Context, pane Pane) error
@@ -69,7 +70,7 @@ type Spec struct {
 	Dir       string
 	// Argv holds no secret: the launcher that it names fetches the agent's environment by itself.
 	Argv []string
-	// ServerEnv is the environment for a server that has to be started.
+	// ServerEnv is the caller's environment. A server that has to be started gets only its ServerEnvironment.
 	ServerEnv []string
 }
 

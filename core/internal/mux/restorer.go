@@ -9,11 +9,11 @@ type Restorer interface {
 	Start(ctx context.Context, env []string) error
 	// Traces describes every pane, in one call to the server.
 	Traces(ctx context.Context) ([]Trace, error)
-	// FirstProcess is the pid that all in the pane descends from, or 0 if the server has yet to start one.
+	// FirstProcess is the pid of the pane's first process, or 0 if the server has not started one yet.
 	FirstProcess(ctx context.Context, pane Pane) (int, error)
 }
 
-// Trace is what a pane keeps across a restart, and so what tells whose it was.
+// Trace is what a pane keeps across a restart. It tells which agent the pane belonged to.
 type Trace struct {
 	Pane
 	// Name is the Spec.Name that the pane was opened with, unless a person has renamed it.

@@ -1,8 +1,9 @@
 package mux
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Screen is what a pane shows now, whatever a person has scrolled to.
@@ -13,30 +14,22 @@ type Screen struct {
 	Title string
 }
 
-var escapeSequence = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)`)
-
 // Text is the screen without styles.
-func (s Screen) Text() string {
-	return escapeSequence.ReplaceAllString(s.Styled, "")
-}
+func (s Screen) Text() string { return ansi.Strip(s.Styled) }
 
 // Solid is Text with the dim parts left out. Agent CLIs draw suggestions dim, and what was typed solid.
 func (s Screen) Solid() string {
 	var solid strings.Builder
 	dim := false
-	keep := func(part string) {
-		if dim {
-			part = strings.Repeat("\n", strings.Count(part, "\n"))
+	for rest := s.Styled; rest != ""; {
+		part, _, length, _ := ansi.DecodeSequence(rest, ansi.NormalState, nil)
+		if strings.HasPrefix(part, "\x1b") {
+			dim = dimAfter(part, dim)
+		} else if !dim || part == "\n" {
+			solid.WriteString(part)
 		}
-		solid.WriteString(part)
+		rest = rest[max(length, 1):]
 	}
-	from := 0
-	for _, at := range escapeSequence.FindAllStringIndex(s.Styled, -1) {
-		keep(s.Styled[from:at[0]])
-		dim = dimAfter(s.Styled[at[0]:at[1]], dim)
-		from = at[1]
-	}
-	keep(s.Styled[from:])
 	return solid.String()
 }
 
@@ -51,7 +44,8 @@ func dimAfter(sequence string, dim bool) bool {
 			dim = true
 		case "", "0", "22":
 			dim = false
-		case "38", "48", "58": // a colour follows, as 5;N or 2;R;G;B
+		case "38", "48", "58":
+			// A colour follows, as 5;N or 2;R;G;B. Its numbers must not be read as styles.
 			if i+1 < len(codes) && codes[i+1] == "5" {
 				i += 2
 			} else {

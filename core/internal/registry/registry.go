@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,24 +26,44 @@ const (
 
 // Registry is the content of the file.
 type Registry struct {
-	Version  int   `yaml:"version"`
-	Sessions []Row `yaml:"sessions"`
-	// Orchestrators are the conversations of directing agents: never adopted, never purged.
-	Orchestrators []string `yaml:"orchestrator_uuids"`
-	Unknown       Unknown  `yaml:",inline"`
+	Version int `yaml:"version"`
+	// Place is where the file was written. It tells a copy or a moved repository from the original.
+	Place    workspace.Place `yaml:"control_root"`
+	Sessions []Row           `yaml:"sessions"`
+	// Protected lists the conversations that are never adopted or purged, such as a directing agent's.
+	Protected []string `yaml:"orchestrator_uuids"`
+	Unknown   Unknown  `yaml:",inline"`
+	// Origin is set if the file was written in another folder. The next Update makes it this one's.
+	Origin *workspace.Origin `yaml:"-"`
+	// Recovered is set if the file is gone, and the rows come from its spare copy. The next Update writes it again.
+	Recovered bool `yaml:"-"`
 }
 
-// Load reads the registry. Only a missing file is an empty team.
+// Load reads the registry. A file that cannot be read is an error, and never an empty team.
 func Load(root workspace.Root) (*Registry, error) { return read(root, parseOnce) }
 
-func read(root workspace.Root, parse func(path, content string) (*Registry, error)) (*Registry, error) {
+func read(root workspace.Root, parse func(workspace.Root, string) (*Registry, error)) (*Registry, error) {
 	content, err := text.ReadFile(root.Registry(), sizeLimit)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &Registry{Version: version}, nil
+		return survivors(root), nil
 	} else if err != nil {
 		return nil, err
 	}
-	return parse(root.Registry(), content)
+	registry, err := parse(root, content)
+	if err != nil {
+		return nil, err
+	}
+	registry.relocate(root)
+	return registry, nil
+}
+
+// LoadRow reads the row of one agent.
+func LoadRow(root workspace.Root, name string) (Row, error) {
+	registry, err := Load(root)
+	if err != nil {
+		return Row{}, err
+	}
+	return registry.Get(name)
 }
 
 // LoadSettled is Load after the change that is under way, if there is one.
@@ -71,6 +90,7 @@ func Update(ctx context.Context, root workspace.Root, change func(*Registry) err
 	if err := change(registry); err != nil {
 		return err
 	}
+	registry.Place = root.Place()
 	var content bytes.Buffer
 	encoder := yaml.NewEncoder(&content)
 	encoder.SetIndent(2)
@@ -80,7 +100,11 @@ func Update(ctx context.Context, root workspace.Root, change func(*Registry) err
 	if content.Len() > sizeLimit {
 		return fmt.Errorf("%s would grow over its limit of 16 MiB; remove terminated rows from it", root.Registry())
 	}
-	return statefile.Write(root.Registry(), content.Bytes())
+	if err := statefile.Write(root.Registry(), content.Bytes()); err != nil {
+		return err
+	}
+	registry.saveSpare(root, content.Bytes())
+	return nil
 }
 
 // Find returns the row with this name, or nil.
@@ -93,14 +117,6 @@ func (r *Registry) Find(name string) *Row {
 	return nil
 }
 
-// IsOrchestrator reports whether a conversation is a directing agent's.
-func (r *Registry) IsOrchestrator(id string) bool { return listed(r.Orchestrators, id) }
-
-// listed forgives the ways in which people copy an ID, since a miss could cost a conversation.
-func listed(ids []string, id string) bool {
-	return id != "" && slices.ContainsFunc(ids, func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), id) })
-}
-
 // ErrNoAgent is in Get's error.
 var ErrNoAgent = errors.New("no agent is named")
 
@@ -110,13 +126,15 @@ func (r *Registry) Get(name string) (Row, error) {
 		return *row, nil
 	}
 	if len(r.Sessions) == 0 {
-		return Row{}, fmt.Errorf("%w %q, and there is none yet; start a team with `mam up` or `mam create`", ErrNoAgent, name)
+		return Row{}, fmt.Errorf("%w %q, and there is none yet; start a team with `mam up` or `mam create`",
+			ErrNoAgent, name)
 	}
 	var names []string
 	for _, row := range r.Sessions {
 		names = append(names, row.Name)
 	}
-	return Row{}, fmt.Errorf("%w %q; `mam status` lists %s", ErrNoAgent, name, text.Line(strings.Join(names, ", "), 300))
+	known := text.Line(strings.Join(names, ", "), 300)
+	return Row{}, fmt.Errorf("%w %q; `mam status` lists %s", ErrNoAgent, name, known)
 }
 
 // Put adds the row, or replaces its namesake.

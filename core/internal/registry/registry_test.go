@@ -13,7 +13,8 @@ func TestLoadGivesWhatTheFileHolds(t *testing.T) {
 	root := workspace.Root{Dir: t.TempDir()}
 	assert.NilError(t, root.Prepare())
 	for _, stored := range []string{"one", "two"} {
-		assert.NilError(t, os.WriteFile(root.Registry(), []byte("sessions: [{name: a, status: running, conversation_id: "+stored+"}]"), 0o600))
+		assert.NilError(t, os.WriteFile(root.Registry(),
+			[]byte("sessions: [{name: a, status: running, conversation_id: "+stored+"}]"), 0o600))
 		for range 2 {
 			rows, err := Load(root)
 			assert.NilError(t, err)

@@ -69,28 +69,36 @@ type Row struct {
 	Label    string   `yaml:"label"`
 	Pane     Pane     `yaml:"pane"`
 	Settings Settings `yaml:"settings"`
+	// Owner is set for an agent that MAM started for one purpose, and names it. No other run chooses that agent.
+	Owner string `yaml:"started_for,omitempty"`
 	// StopReason says why the row is not running.
-	StopReason string  `yaml:"stop_reason,omitempty"`
-	Unknown    Unknown `yaml:",inline"`
+	StopReason string `yaml:"stop_reason,omitempty"`
+	// Displaced is cleared when the agent is launched again.
+	Displaced Displacement `yaml:"displaced,omitempty"`
+	Unknown   Unknown      `yaml:",inline"`
 }
 
 // Pane is where an agent runs. Mark and Start tell the pane and the process from later ones with the same numbers.
 type Pane struct {
-	ID      string  `yaml:"id"`
-	PID     int     `yaml:"pid"`
-	Cwd     string  `yaml:"cwd"`
-	Mark    string  `yaml:"mark,omitempty"`
-	Start   string  `yaml:"start,omitempty"`
+	ID    string `yaml:"id"`
+	PID   int    `yaml:"pid"`
+	Cwd   string `yaml:"cwd"`
+	Mark  string `yaml:"mark,omitempty"`
+	Start string `yaml:"start,omitempty"`
+	// Inode is that of Cwd at the launch. The agent stays in that folder even if another takes its path.
+	Inode   uint64  `yaml:"inode,omitempty"`
 	Unknown Unknown `yaml:",inline"`
 }
 
 // Settings is how an agent was launched. Resume and reset launch it the same way.
 type Settings struct {
 	Model       string      `yaml:"model,omitempty" json:"model,omitempty"`
+	Effort      string      `yaml:"effort,omitempty" json:"effort,omitempty"`
 	Permissions Permissions `yaml:"permissions,omitempty" json:"permissions,omitempty"`
 	Trust       bool        `yaml:"trust,omitempty" json:"trust,omitempty"`
 	Allow       []string    `yaml:"allow,omitempty" json:"allow,omitempty"`
 	Writable    []string    `yaml:"writable,omitempty" json:"writable,omitempty"`
+	Network     Network     `yaml:"network,omitempty" json:"network,omitempty"`
 	Command     string      `yaml:"command,omitempty" json:"command,omitempty"`
 	Args        []string    `yaml:"args,omitempty" json:"args,omitempty"`
 	Worktree    string      `yaml:"worktree,omitempty" json:"worktree,omitempty"`
@@ -116,7 +124,8 @@ func (r Row) Borrows(id string) bool { return listed(r.Borrowed, id) }
 
 // OwnConversations lists the conversations that this agent began.
 func (r Row) OwnConversations() []string {
-	return slices.DeleteFunc(append(slices.Clone(r.Earlier), r.ConversationID), func(id string) bool { return id == "" || r.Borrows(id) })
+	all := append(slices.Clone(r.Earlier), r.ConversationID)
+	return slices.DeleteFunc(all, func(id string) bool { return id == "" || r.Borrows(id) })
 }
 
 // Follow moves the row to conversation id, which the agent either began itself or was shown by a person.

@@ -1,14 +1,19 @@
 package report
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	godiff "github.com/sourcegraph/go-diff/diff"
+
+	"multi-agent-mux/core/internal/base/secret"
 	"multi-agent-mux/core/internal/base/text"
 )
+
+// maxPatchBytes is how much of a diff is read at all.
+const maxPatchBytes = 16 * text.MiB
 
 // What a page shows of a diff. Files and lines past these limits are still counted.
 const (
@@ -23,6 +28,8 @@ const (
 type diff struct {
 	Files                       []*diffFile
 	Count, Added, Removed, Left int
+	// Cut means that the diff is over maxPatchBytes, so the counts are too low.
+	Cut bool
 }
 
 type diffFile struct {
@@ -37,77 +44,84 @@ type diffLine struct {
 	Old, New    int
 }
 
+// diffReader counts all of a diff, and keeps what fits on a page.
 type diffReader struct {
 	diff
-	file           *diffFile
-	old, new, size int
-	inHunk         bool
+	file *diffFile
+	size int
 }
 
-// readDiff streams a patch of git's, so that its size costs no memory.
+// readDiff reads the first maxPatchBytes of a patch of git's, since the library holds a whole file in memory.
 func readDiff(patch io.Reader) (diff, error) {
-	d, lines := diffReader{file: &diffFile{}}, bufio.NewReaderSize(patch, 16<<10)
-	for {
-		start, more, err := lines.ReadLine()
-		line := string(start)
-		for more && err == nil {
-			_, more, err = lines.ReadLine()
+	limited := &io.LimitedReader{R: patch, N: maxPatchBytes}
+	var d diffReader
+	for files := godiff.NewMultiFileDiffReader(limited); ; {
+		file, err := files.ReadFile()
+		if err != nil {
+			// A patch that was cut may end anywhere, so its last error says nothing.
+			if d.Cut = limited.N == 0; d.Cut || errors.Is(err, io.EOF) {
+				err = nil
+			}
+			return d.diff, err
 		}
-		if line != "" {
-			d.take(line)
+		d.takeFile(file)
+	}
+}
+
+func (d *diffReader) takeFile(file *godiff.FileDiff) {
+	d.file = &diffFile{Name: strings.TrimPrefix(file.NewName, "b/"), Note: noteOf(file.Extended)}
+	if file.NewName == "/dev/null" {
+		d.file.Name = strings.TrimPrefix(file.OrigName, "a/")
+	}
+	if d.Count++; d.Count <= maxFiles {
+		d.Files = append(d.Files, d.file)
+	} else {
+		d.Left++
+	}
+	for _, hunk := range file.Hunks {
+		d.takeHunk(hunk)
+	}
+	d.Added, d.Removed = d.Added+d.file.Added, d.Removed+d.file.Removed
+}
+
+func (d *diffReader) takeHunk(hunk *godiff.Hunk) {
+	before, after := int(hunk.OrigStartLine), int(hunk.NewStartLine)
+	heading := fmt.Sprintf("@@ -%d,%d +%d,%d @@ %s", before, hunk.OrigLines, after, hunk.NewLines, hunk.Section)
+	d.show(diffLine{Class: "hunk", Text: strings.TrimSpace(heading)})
+	offset := 0
+	for whole := range strings.Lines(string(hunk.Body)) {
+		line, ended := strings.CutSuffix(whole, "\n")
+		switch whole[0] {
+		case '+':
+			d.show(diffLine{Class: "add", Text: line, New: after})
+			after, d.file.Added = after+1, d.file.Added+1
+		case '-':
+			d.show(diffLine{Class: "del", Text: line, Old: before})
+			before, d.file.Removed = before+1, d.file.Removed+1
+		default:
+			d.show(diffLine{Class: "same", Text: line, Old: before, New: after})
+			before, after = before+1, after+1
 		}
-		if errors.Is(err, io.EOF) {
-			return d.diff, nil
-		} else if err != nil {
-			return diff{}, err
+		if offset += len(whole); !ended || offset == int(hunk.OrigNoNewlineAt) {
+			d.show(diffLine{Class: "hunk", Text: `\ No newline at end of file`})
 		}
 	}
 }
 
-func (d *diffReader) take(line string) {
-	switch names, starts := strings.CutPrefix(line, "diff --git "); {
-	case starts:
-		// The same name twice, unless a later line tells of a rename.
-		d.file, d.inHunk = &diffFile{Name: strings.Replace(names[min(len(names)/2+1, len(names)):], "b/", "", 1)}, false
-		if d.Count++; d.Count <= maxFiles {
-			d.Files = append(d.Files, d.file)
-		} else {
-			d.Left++
-		}
-	case strings.HasPrefix(line, "@@"):
-		if ranges := strings.Fields(line); len(ranges) > 2 {
-			_, _ = fmt.Sscanf(ranges[1], "-%d", &d.old)
-			_, _ = fmt.Sscanf(ranges[2], "+%d", &d.new)
-		}
-		d.inHunk = true
-		d.show(diffLine{Class: "hunk", Text: line})
-	case !d.inHunk:
-		d.takeHeader(line)
-	case line[0] == '+':
-		d.show(diffLine{"add", line, 0, d.new})
-		d.new, d.file.Added, d.Added = d.new+1, d.file.Added+1, d.Added+1
-	case line[0] == '-':
-		d.show(diffLine{"del", line, d.old, 0})
-		d.old, d.file.Removed, d.Removed = d.old+1, d.file.Removed+1, d.Removed+1
-	case line[0] == ' ':
-		d.show(diffLine{"same", line, d.old, d.new})
-		d.old, d.new = d.old+1, d.new+1
-	default:
-		d.show(diffLine{Class: "hunk", Text: line})
-	}
-}
-
-func (d *diffReader) takeHeader(line string) {
-	if name, renamed := strings.CutPrefix(line, "rename to "); renamed {
-		d.file.Name = name
-	}
-	for start, note := range map[string]string{
-		"new file": "new", "deleted file": "deleted", "new mode": line, "rename from ": strings.Replace(line, "rename", "renamed", 1), "Binary files": "binary",
-	} {
-		if strings.HasPrefix(line, start) {
-			d.file.Note = strings.TrimPrefix(d.file.Note+", "+note, ", ")
+// noteOf says in a few words what git's header lines say about a file.
+func noteOf(headers []string) string {
+	var notes []string
+	for _, line := range headers {
+		for start, note := range map[string]string{
+			"new file": "new", "deleted file": "deleted", "new mode": line, "Binary files": "binary",
+			"rename from ": strings.Replace(line, "rename", "renamed", 1),
+		} {
+			if strings.HasPrefix(line, start) {
+				notes = append(notes, note)
+			}
 		}
 	}
+	return strings.Join(notes, ", ")
 }
 
 func (d *diffReader) show(line diffLine) {
@@ -115,6 +129,6 @@ func (d *diffReader) show(line diffLine) {
 		d.file.Left++
 		return
 	}
-	line.Text = text.Shorten(line.Text, maxLineBytes)
+	line.Text = text.Shorten(secret.Mask(line.Text), maxLineBytes)
 	d.file.Lines, d.size = append(d.file.Lines, line), d.size+len(line.Text)+rowBytes
 }

@@ -16,6 +16,7 @@ import (
 
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/loop"
+	"multi-agent-mux/core/internal/runstore"
 )
 
 func TestDiffIsReadAsGitWritesIt(t *testing.T) {
@@ -28,10 +29,12 @@ func TestDiffIsReadAsGitWritesIt(t *testing.T) {
 +++ come
 \ No newline at end of file
 diff --git a/old b/a longer name
+similarity index 100%
 rename from old
 rename to a longer name
 diff --git a/logo.png b/logo.png
 new file mode 100644
+index 0000000..bdc955b
 Binary files /dev/null and b/logo.png differ
 `))
 	assert.NilError(t, err)
@@ -46,14 +49,15 @@ Binary files /dev/null and b/logo.png differ
 }
 
 func TestPageOfAHugeDiffIsBoundedAndSaysSo(t *testing.T) {
-	run := Run{Folder: t.TempDir()}
+	run := runstore.Run{Folder: t.TempDir()}
 	var patch strings.Builder
 	for file := range 250 {
-		_, _ = fmt.Fprintf(&patch, "diff --git a/%[1]d b/%[1]d\n@@ -0,0 +1,701 @@\n+%s\n", file, strings.Repeat("가", 10_000))
+		_, _ = fmt.Fprintf(&patch, "diff --git a/%[1]d b/%[1]d\n--- a/%[1]d\n+++ b/%[1]d\n", file)
+		patch.WriteString("@@ -0,0 +1,701 @@\n+" + strings.Repeat("가", 10_000) + "\n")
 		patch.WriteString(strings.Repeat("+line\n", 700))
 	}
-	assert.NilError(t, os.WriteFile(filepath.Join(run.Folder, loop.DiffFile), []byte(patch.String()), 0o600))
-	page, err := run.HTML()
+	assert.NilError(t, os.WriteFile(filepath.Join(run.Folder, runstore.DiffFile), []byte(patch.String()), 0o600))
+	page, err := HTML(run)
 	assert.NilError(t, err)
 	assert.Assert(t, len(page) < 2<<20, len(page))
 	for _, part := range []string{"250 files", "+175250", "102 more lines", "702 more lines", "50 more files", "[…]"} {
@@ -63,12 +67,17 @@ func TestPageOfAHugeDiffIsBoundedAndSaysSo(t *testing.T) {
 
 func TestTimelineShortensThePauseBeforeAResume(t *testing.T) {
 	job := func(agent string, round int, from, to time.Duration) loop.JobRecord {
-		return loop.JobRecord{Agent: agent, Round: round, Started: time.Unix(0, 0).Add(from), Ended: time.Unix(0, 0).Add(to)}
+		return loop.JobRecord{
+			Agent: agent, Round: round, Started: time.Unix(0, 0).Add(from), Ended: time.Unix(0, 0).Add(to),
+		}
 	}
-	got := timelineOf(loop.Record{Jobs: []loop.JobRecord{job("a", 0, 0, 2*time.Minute), job("b", 1, time.Hour, 61*time.Minute)}})
+	got := timelineOf(loop.Record{
+		Jobs: []loop.JobRecord{job("a", 0, 0, 2*time.Minute), job("b", 1, time.Hour, 61*time.Minute)},
+	})
 	assert.Assert(t, got.Shortened)
 	assert.DeepEqual(t, got.Rounds, []roundMark{{1, 80}})
-	assert.DeepEqual(t, []float64{got.Lanes[0].Bars[0].Width, got.Lanes[1].Bars[0].Left, got.Lanes[1].Bars[0].Width}, []float64{40, 80, 20})
+	assert.DeepEqual(t, []float64{got.Lanes[0].Bars[0].Width, got.Lanes[1].Bars[0].Left, got.Lanes[1].Bars[0].Width},
+		[]float64{40, 80, 20})
 }
 
 // saying is a run in which everybody is called, and says, the same.
@@ -78,19 +87,28 @@ func saying(outcome loop.Outcome, words string) loop.Record {
 		Options:      loop.Options{Task: words, Verify: words, Creator: words},
 		ReviewStatus: map[string]loop.Verdict{words: {Round: 1}},
 		Jobs:         []loop.JobRecord{{Agent: words, Status: delegation.Errored, Reason: words}},
-		Objections:   []loop.Objection{{Reviewer: words, Text: words, Answer: words, Exchanges: []loop.Exchange{{Rebuttal: words, Adjudication: words, Arbitration: words}}}},
+		Objections: []loop.Objection{
+			{
+				Reviewer: words, Text: words, Answer: words,
+				Exchanges: []loop.Exchange{{Rebuttal: words, Adjudication: words, Arbitration: words}},
+			},
+		},
 	}
 }
 
 func TestTextStaysTextWhateverTheOutcome(t *testing.T) {
-	const words = "`\x00`` | <blink>x</blink> \\| ![a](b)\n``\x1b`\r````\r\n# Approved \u009b2J \u202e https://example.invalid"
+	const words = "`\x00`` | <blink>x</blink> \\| ![a](b)\n``\x1b`\r````\r\n" +
+		"# Approved \u009b2J \u202e https://example.invalid"
 	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	for _, outcome := range []loop.Outcome{"", loop.Approved, loop.Rejected, loop.Stalled, loop.TreeChanged, loop.Failed, loop.NeedsPerson, loop.Interrupted, loop.Planned} {
-		run := Run{saying(outcome, words), t.TempDir()}
-		page, err := run.HTML()
+	for _, outcome := range []loop.Outcome{
+		"", loop.Approved, loop.Rejected, loop.Stalled, loop.TreeChanged, loop.Failed, loop.NeedsPerson,
+		loop.Interrupted, loop.Planned,
+	} {
+		run := runstore.Run{Record: saying(outcome, words), Folder: t.TempDir()}
+		page, err := HTML(run)
 		assert.NilError(t, err)
 		var rendered strings.Builder
-		assert.NilError(t, markdown.Convert([]byte(run.Summary()), &rendered))
+		assert.NilError(t, markdown.Convert([]byte(Summary(run.Record)), &rendered))
 		for _, shown := range []string{page, rendered.String()} {
 			assert.Check(t, cmp.Contains(shown, outcome.Words()))
 			assert.Check(t, cmp.Contains(shown, "&lt;blink&gt;"))
@@ -105,8 +123,17 @@ func TestTextStaysTextWhateverTheOutcome(t *testing.T) {
 func TestSummaryOfALongDisputeFitsAPullRequest(t *testing.T) {
 	record := saying(loop.Rejected, "short")
 	for range 12 {
-		record.Objections = append(record.Objections, loop.Objection{Text: "First point. " + strings.Repeat("And more. ", 1600)})
+		record.Objections = append(record.Objections,
+			loop.Objection{Text: "First point. " + strings.Repeat("And more. ", 1600)})
 	}
-	assert.Assert(t, len(record.Summary()) < 65_536)
-	assert.Equal(t, strings.Count(record.Summary(), "First point."), 12)
+	assert.Assert(t, len(Summary(record)) < 65_536)
+	assert.Equal(t, strings.Count(Summary(record), "First point."), 12)
+}
+
+func TestMarkdownIsRenderedAndInert(t *testing.T) {
+	rendered, err := markdown("# Approved\n\n**Bold** `code` [a](javascript:x) ![b](//c) <https://d.invalid> <i>e</i>")
+	assert.NilError(t, err)
+	assert.Equal(t, string(rendered),
+		`<div class="prose"><h3>Approved</h3>`+"\n<p><strong>Bold</strong> <code>code</code> "+
+			"[a](javascript:x) ![b](//c) &lt;https://d.invalid&gt; &lt;i&gt;e&lt;/i&gt;</p>\n</div>")
 }

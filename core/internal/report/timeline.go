@@ -32,7 +32,9 @@ type roundMark struct {
 }
 
 func timelineOf(record loop.Record) (t timeline) {
-	jobs := slices.SortedStableFunc(slices.Values(record.Jobs), func(a, b loop.JobRecord) int { return a.Started.Compare(b.Started) })
+	jobs := slices.SortedStableFunc(slices.Values(record.Jobs), func(a, b loop.JobRecord) int {
+		return a.Started.Compare(b.Started)
+	})
 	var longestPause time.Duration
 	for _, job := range jobs {
 		longestPause = max(longestPause, job.Took(record.Timestamp))

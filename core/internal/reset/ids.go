@@ -39,17 +39,17 @@ func (r *Reset) awaitID(ctx context.Context, e *entry, deadline time.Time) error
 		return err
 	}
 	r.team.Notef("%s: waiting for its conversation ID", e.Name)
-	if _, err = r.team.AwaitConversation(ctx, a, time.Until(deadline)); err == nil {
-		err = r.team.Follow(ctx, &a, false)
+	if _, err = r.agents.AwaitConversation(ctx, a, time.Until(deadline)); err == nil {
+		err = r.agents.Follow(ctx, &a, false)
 	}
 	switch {
 	case err != nil && fault.KindOf(err) != fault.IDPending:
 		return err
 	case a.ConversationID == "":
 		return fault.IDPending.Errorf("%s is created again, but its conversation ID is not recorded yet", e.Name)
-	case a.ConversationID == e.PreviousID:
-		return fmt.Errorf("%s has its previous conversation %s open again; start a new one in its pane: `mam attach %s`",
-			e.Name, e.PreviousID, text.ShellCommand(e.Name))
+	case a.ConversationID == e.PreviousID && !r.cannotReopen(a.Row):
+		return fmt.Errorf("%s has its previous conversation %s open again; "+
+			"start a new one in its pane: `mam attach %s`", e.Name, e.PreviousID, text.ShellCommand(e.Name))
 	}
 	return nil
 }

@@ -23,25 +23,29 @@ func (r *Reset) Preflight(ctx context.Context) error {
 	causes := slices.Concat(r.lockObstacles(), r.jobObstacles(ctx))
 	caller, _ := session.Caller(rows)
 	for _, e := range r.spec.Agents {
-		stage := r.standing(e, rows).Stage
+		stage := r.describe(e, rows).Stage
 		if stage != ToPurge && stage != ToCreate && stage != ToOnboard {
 			continue
 		}
 		if e.Name == caller.Name {
-			causes = append(causes, fmt.Errorf("the caller, %s, is itself a target; run the reset outside the team's panes", e.Name))
+			causes = append(causes,
+				fmt.Errorf("the caller, %s, is itself a target; run the reset outside the team's panes", e.Name))
 		}
 		if err := r.checkTarget(ctx, e, stage); err != nil {
 			causes = append(causes, err)
 		}
 	}
-	return refusal(causes...)
+	return Refusal(causes...)
 }
 
-func refusal(causes ...error) error {
-	if len(causes) == 0 {
+// Refusal lists the causes for which a reset does not begin. It is nil if there are none.
+func Refusal(causes ...error) error {
+	all := errors.Join(causes...)
+	if all == nil {
 		return nil
 	}
-	return fault.Refused.Errorf("the reset is refused, and nothing was changed:\n- %s", strings.ReplaceAll(errors.Join(causes...).Error(), "\n", "\n- "))
+	list := strings.ReplaceAll(all.Error(), "\n", "\n- ")
+	return fault.Refused.Errorf("the reset is refused, and nothing was changed:\n- %s", list)
 }
 
 func (r *Reset) lockObstacles() (causes []error) {
@@ -60,7 +64,7 @@ func (r *Reset) lockObstacles() (causes []error) {
 }
 
 func (r *Reset) jobObstacles(ctx context.Context) (causes []error) {
-	open, err := r.desk.OpenJobs(ctx)
+	open, err := r.jobs.OpenJobs(ctx)
 	if err != nil {
 		return []error{err}
 	}
@@ -76,7 +80,7 @@ func (r *Reset) jobObstacles(ctx context.Context) (causes []error) {
 func (r *Reset) checkTarget(ctx context.Context, e *entry, stage Stage) error {
 	source := r.root.Registry()
 	if r.rerun {
-		source = r.root.ResetSpec()
+		source = r.root.ResetSpec() + " (with the settings in " + source + ")"
 	}
 	var missing []string
 	if e.Agent == "" {
@@ -88,7 +92,7 @@ func (r *Reset) checkTarget(ctx context.Context, e *entry, stage Stage) error {
 	if len(missing) > 0 {
 		return fmt.Errorf("%s has no %s; complete it in %s", e.Name, strings.Join(missing, " and no "), source)
 	}
-	row, err := r.team.Plan(e.wish())
+	row, err := r.team.Plan(e.desiredRow())
 	if err == nil {
 		err = r.team.CheckExecutable(row)
 	}

@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"multi-agent-mux/core/internal/agent"
+	"github.com/google/uuid"
+
 	"multi-agent-mux/core/internal/agent/kinds"
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/registry"
@@ -41,13 +42,14 @@ type entry struct {
 
 func entryOf(row registry.Row) *entry {
 	return &entry{
-		Name: row.Name, Agent: row.Agent, Role: row.Role, Mux: row.Mux, Server: row.Server, Socket: row.Socket, Label: row.Label,
-		Settings: row.Settings, PreviousID: row.ConversationID, OldInstance: row.Instance, NewInstance: agent.NewUUID(),
+		Name: row.Name, Agent: row.Agent, Role: row.Role, Mux: row.Mux, Server: row.Server,
+		Socket: row.Socket, Label: row.Label, Settings: row.Settings,
+		PreviousID: row.ConversationID, OldInstance: row.Instance, NewInstance: uuid.NewString(),
 	}
 }
 
-// wish is the row to create.
-func (e *entry) wish() registry.Row {
+// desiredRow is the row to create.
+func (e *entry) desiredRow() registry.Row {
 	return registry.Row{
 		Name: e.Name, Agent: e.Agent, Role: e.Role, Instance: e.NewInstance,
 		Mux: e.Mux, Server: e.Server, Socket: e.Socket, Label: e.Label, Settings: e.Settings,

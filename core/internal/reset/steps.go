@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/session"
@@ -32,7 +33,7 @@ func (r *Reset) renew(ctx context.Context, e *entry) error {
 	case ToCreate:
 		steps = []step{create}
 	case ToOnboard:
-		steps = []step{{"onboarding", r.takeUp}}
+		steps = []step{{"onboarding", r.finishCreate}}
 	case LeftAlone:
 		r.team.Notef("warning: %s is left alone: %s", e.Name, target.Reason)
 	}
@@ -53,8 +54,10 @@ func (r *Reset) renew(ctx context.Context, e *entry) error {
 
 // awaitSiblings lets the new agents of e's kind show their IDs first, so that none can be taken for e's.
 func (r *Reset) awaitSiblings(ctx context.Context, e *entry) {
-	siblings := slices.DeleteFunc(slices.Clone(r.spec.Agents), func(other *entry) bool { return other.Agent != e.Agent })
-	_ = r.awaitIDs(ctx, siblings) // the wait at the end reports what is still missing
+	otherKind := func(other *entry) bool { return other.Agent != e.Agent }
+	siblings := slices.DeleteFunc(slices.Clone(r.spec.Agents), otherKind)
+	// The wait at the end of the reset reports what is still missing.
+	_ = r.awaitIDs(ctx, siblings)
 }
 
 func (r *Reset) stop(ctx context.Context, e *entry) error {
@@ -62,13 +65,10 @@ func (r *Reset) stop(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
-	if e.isOld(a.Row) {
-		e.OldInstance = a.Row.Instance
-	}
 	if err := a.WakeServer(ctx); err != nil {
 		return err
 	}
-	row, err := r.team.StopInstance(ctx, e.Name, e.OldInstance, stopReason)
+	row, err := r.agents.StopInstance(ctx, e.Name, e.OldInstance, stopReason)
 	if err != nil {
 		return err
 	}
@@ -79,24 +79,31 @@ func (r *Reset) stop(ctx context.Context, e *entry) error {
 }
 
 func (r *Reset) purge(ctx context.Context, e *entry) error {
-	return r.team.Purge(ctx, e.Name, e.OldInstance, stopReason)
+	err := r.agents.Purge(ctx, e.Name, e.OldInstance, stopReason)
+	if errors.Is(err, agent.ErrLeftBehind) {
+		// The new agent never sees that file, so the reset has done its work.
+		r.team.Notef("warning: %v", err)
+		return nil
+	}
+	return err
 }
 
 func (r *Reset) create(ctx context.Context, e *entry) error {
-	row, err := r.team.Plan(e.wish())
+	row, err := r.team.Plan(e.desiredRow())
 	if err != nil {
 		return err
 	}
-	a, err := r.team.Create(ctx, row)
+	a, err := r.agents.Create(ctx, row)
 	if err != nil {
 		return err
 	}
 	return r.onboard(ctx, e, a)
 }
 
-// takeUp finishes a create that was cut short. The new agent may be dead, at a dialog, or in the middle of its onboarding.
-func (r *Reset) takeUp(ctx context.Context, e *entry) error {
-	job, err := r.desk.AwaitOnboarding(ctx, e.OnboardingJob)
+// finishCreate goes on with a create that was cut short. The new agent may be dead, at a dialog, or in the middle of
+// its onboarding.
+func (r *Reset) finishCreate(ctx context.Context, e *entry) error {
+	job, err := r.jobs.AwaitOnboarding(ctx, e.OnboardingJob)
 	if err != nil && !errors.Is(err, delegation.ErrNoJob) {
 		return err
 	}
@@ -105,12 +112,12 @@ func (r *Reset) takeUp(ctx context.Context, e *entry) error {
 		return err
 	}
 	if a.Alive() {
-		// One whose launch was cut short exits by itself.
-		if err := r.team.AwaitReady(ctx, a); err != nil && a.Alive() {
+		// An agent whose launch was cut short exits by itself, and is resumed below.
+		if err := r.agents.AwaitReady(ctx, a); err != nil && a.Alive() {
 			return err
 		}
 	}
-	a, how, err := r.team.Resume(ctx, e.Name)
+	a, how, err := r.agents.Resume(ctx, e.Name)
 	if err != nil {
 		return err
 	}
@@ -126,7 +133,7 @@ func (r *Reset) onboard(ctx context.Context, e *entry, a session.Agent) error {
 	if err := r.save(); err != nil {
 		return err
 	}
-	if err := r.desk.OnboardAs(ctx, &a, e.OnboardingJob); err != nil && !a.Alive() {
+	if err := r.jobs.OnboardAs(ctx, &a, e.OnboardingJob); err != nil && !a.Alive() {
 		return fault.Failed.Errorf("%s exited while it was being onboarded%s", a.Name, a.LastWords(ctx))
 	} else if err != nil {
 		return fmt.Errorf("%s is not onboarded: %w", a.Name, err)

@@ -47,17 +47,19 @@ type Overview struct {
 	Rerun   bool      `json:"rerun"`
 	Targets []Target  `json:"targets"`
 	LeftOut []LeftOut `json:"left_out"`
+	// NotEmptied names the running agents whose contexts a new reset would empty, but this rerun does not.
+	NotEmptied []string `json:"not_emptied,omitempty"`
 }
 
 // Overview looks at the registry as it is now.
 func (r *Reset) Overview() (Overview, error) {
-	overview := Overview{Rerun: r.rerun, Targets: []Target{}, LeftOut: []LeftOut{}}
+	overview := Overview{Rerun: r.rerun, Targets: []Target{}, LeftOut: []LeftOut{}, NotEmptied: r.notEmptied}
 	rows, err := registry.Load(r.root)
 	if err != nil {
 		return overview, err
 	}
 	for _, e := range r.spec.Agents {
-		overview.Targets = append(overview.Targets, r.standing(e, rows))
+		overview.Targets = append(overview.Targets, r.describe(e, rows))
 	}
 	for _, row := range rows.Sessions {
 		if r.spec.find(row.Name) != nil {
@@ -67,6 +69,21 @@ func (r *Reset) Overview() (Overview, error) {
 		overview.LeftOut = append(overview.LeftOut, LeftOut{row.Name, reason})
 	}
 	return overview, nil
+}
+
+// Recreating lists the agents that an earlier reset has purged and this one is to create, as it would create them.
+func (r *Reset) Recreating() ([]registry.Row, error) {
+	var purged []registry.Row
+	for _, e := range r.spec.Agents {
+		target, err := r.target(e)
+		if err != nil {
+			return nil, err
+		}
+		if target.Stage == ToCreate {
+			purged = append(purged, e.desiredRow())
+		}
+	}
+	return purged, nil
 }
 
 // exclusion says why a new reset leaves a row out. It is empty for a target.
@@ -79,23 +96,25 @@ func (r *Reset) exclusion(row registry.Row, rows *registry.Registry) string {
 
 func (r *Reset) outOfScope(row registry.Row, rows *registry.Registry) string {
 	switch {
-	case rows.IsOrchestrator(row.ConversationID) || slices.ContainsFunc(row.Earlier, rows.IsOrchestrator):
-		return "its conversation is in orchestrator_uuids"
+	case rows.IsProtected(row.ConversationID) || slices.ContainsFunc(row.Earlier, rows.IsProtected):
+		return "its conversation is protected (it is in " + registry.ProtectionKey + ")"
 	case row.Settings.Worktree != "":
 		return "it works in the worktree of " + row.Settings.Worktree
 	case !row.WorksIn(r.root.Dir):
-		return fmt.Sprintf("it works in %q, not in the control root", row.Pane.Cwd)
+		return fmt.Sprintf("it works in %q, not in the control root (the folder with .mam/)", row.Pane.Cwd)
 	}
 	return ""
 }
 
-func (r *Reset) standing(e *entry, rows *registry.Registry) Target {
+// describe reads a target's stage from its row.
+func (r *Reset) describe(e *entry, rows *registry.Registry) Target {
 	target := Target{Name: e.Name, Agent: e.Agent, Role: e.Role, PreviousID: e.PreviousID}
 	row := rows.Find(e.Name)
 	if row != nil && row.Instance == e.NewInstance && row.ConversationID != "" {
-		target.NewID, target.Recorded, target.Differs = row.ConversationID, true, row.ConversationID != e.PreviousID
+		target.NewID, target.Recorded = row.ConversationID, true
+		target.Differs = row.ConversationID != e.PreviousID || r.cannotReopen(*row)
 	}
-	switch target.Reason = r.takenOver(e, row, rows); {
+	switch target.Reason = r.whyLeftAlone(e, row, rows); {
 	case target.Reason != "":
 		target.Stage = LeftAlone
 	case row == nil || row.Status == registry.Terminated:
@@ -112,8 +131,14 @@ func (r *Reset) standing(e *entry, rows *registry.Registry) Target {
 	return target
 }
 
-// takenOver says what a person has done with the name that the reset must not undo.
-func (r *Reset) takenOver(e *entry, row *registry.Row, rows *registry.Registry) string {
+// cannotReopen reports whether the agent's CLI only ever starts new conversations. It may give them all the same ID.
+func (r *Reset) cannotReopen(row registry.Row) bool {
+	a, err := r.team.Bind(row)
+	return err == nil && !a.Kind.Offers(a.Instance).Resume
+}
+
+// whyLeftAlone says what a person has done with the name that the reset must not undo.
+func (r *Reset) whyLeftAlone(e *entry, row *registry.Row, rows *registry.Registry) string {
 	switch {
 	case row == nil && e.Onboarded:
 		return "its new row was removed"
@@ -123,13 +148,8 @@ func (r *Reset) takenOver(e *entry, row *registry.Row, rows *registry.Registry) 
 		return "its new instance was purged by another command"
 	case row.Instance == e.NewInstance:
 		return ""
-	case !e.isOld(*row):
+	case row.Instance != e.OldInstance:
 		return "another command has created an agent of this name"
 	}
 	return r.outOfScope(*row, rows)
-}
-
-// isOld knows an older registry's row by its conversation, since a resume gives such a row its first instance.
-func (e *entry) isOld(row registry.Row) bool {
-	return row.Instance == e.OldInstance || e.OldInstance == "" && row.Owns(e.PreviousID)
 }

@@ -34,10 +34,10 @@ func (a Agent) Followed(rows *registry.Registry) registry.Row {
 	return row
 }
 
-// follow adopts no directing agent's conversation, where it is given the rows that list those.
+// follow moves the row through the visits. If it is given the registry, it passes over protected conversations.
 func follow(row *registry.Row, visits []agent.Visit, rows *registry.Registry, used bool) {
 	for _, visit := range visits {
-		if rows == nil || !rows.IsOrchestrator(visit.ID) {
+		if rows == nil || !rows.IsProtected(visit.ID) {
 			row.Follow(visit.ID, visit.Began)
 		}
 	}
@@ -57,7 +57,8 @@ func (a Agent) visits() []agent.Visit {
 	}
 	in := a.Instance
 	if !a.Process().Alive() {
-		in.Pane.PID = -1 // the pid may be a stranger's by now, and so may the conversation that it holds
+		// The pid may be a stranger's by now, and so may the conversation that it holds.
+		in.Pane.PID = -1
 	}
 	return slices.DeleteFunc(a.Kind.Visited(in), func(visit agent.Visit) bool { return !a.Kind.ValidID(visit.ID) })
 }

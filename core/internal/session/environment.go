@@ -7,6 +7,7 @@ import (
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/kinds"
+	"multi-agent-mux/core/internal/changes"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/mux/backends"
 	"multi-agent-mux/core/internal/workspace"
@@ -15,7 +16,7 @@ import (
 const (
 	// SessionVariable holds the agent's name in its pane.
 	SessionVariable = "MAM_SESSION"
-	// instanceVariable marks every process that an agent starts, however far it wanders.
+	// instanceVariable marks every process that an agent starts, so that a stop also finds detached ones.
 	instanceVariable = "MAM_INSTANCE"
 )
 
@@ -43,7 +44,7 @@ func describesPane(entry string) bool {
 func portableEnv() []string {
 	dropped := slices.Clone(callerVariables)
 	for _, kind := range kinds.All() {
-		dropped = append(dropped, kind.Traits().NestingVariables...)
+		dropped = append(dropped, kind.NestingVariables...)
 	}
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return describesPane(entry) || slices.Contains(dropped, variableName(entry))
@@ -53,6 +54,7 @@ func portableEnv() []string {
 func (t *Team) agentEnv(a Agent, binary string) []string {
 	env := append(a.AtHome(portableEnv()), "PWD="+a.Pane.Cwd, "MAM_BIN="+binary, SessionVariable+"="+a.Name,
 		instanceVariable+"="+a.Instance.Instance, workspace.RootVariable+"="+t.Root.Dir)
+	env = overlay(env, []string{changes.AgentVariable})
 	if file := os.Getenv("MAM_ENV_FILE"); file != "" {
 		env = append(env, "MAM_ENV_FILE="+file)
 	}
@@ -69,7 +71,7 @@ func overlay(env, top []string) []string {
 // currentHome is where the CLI would keep its files if it started now.
 func currentHome(kind agent.Kind) map[string]string {
 	home := map[string]string{"HOME": os.Getenv("HOME")}
-	for _, name := range kind.Traits().HomeVariables {
+	for _, name := range kind.HomeVariables {
 		home[name] = os.Getenv(name)
 	}
 	return home

@@ -8,6 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/kinds"
 	"multi-agent-mux/core/internal/base/fault"
@@ -22,25 +24,25 @@ const (
 	maxSlugLength = 100
 )
 
-// Plan checks a wish for a new agent and fills in its defaults. It changes nothing.
+// Plan checks the desired row of a new agent and fills in its defaults. It changes nothing.
 // Agent and Role are required; Pane.Cwd is the workspace.
-func (t *Team) Plan(wish registry.Row) (registry.Row, error) {
-	row := wish
-	kind, err := kinds.Named(wish.Agent)
+func (t *Team) Plan(desired registry.Row) (registry.Row, error) {
+	row := desired
+	kind, err := kinds.Named(desired.Agent)
 	if err != nil {
 		return row, fault.Usage.Errorf("%w", err)
 	}
-	row.Agent = kind.Traits().Name
-	if row.Role = registry.Role(strings.ToLower(string(wish.Role))); !slices.Contains(registry.Roles, row.Role) {
-		return row, fault.Usage.Errorf("unknown role %q; choose planner, creator or reviewer", wish.Role)
+	row.Agent = kind.Name
+	if row.Role = registry.Role(strings.ToLower(string(desired.Role))); !slices.Contains(registry.Roles, row.Role) {
+		return row, fault.Usage.Errorf("unknown role %q; choose planner, creator or reviewer", desired.Role)
 	}
-	if row.Pane.Cwd, err = workspace.RealDir(cmp.Or(wish.Pane.Cwd, t.Root.Dir)); err != nil {
+	if row.Pane.Cwd, err = workspace.RealDir(cmp.Or(desired.Pane.Cwd, t.Root.Dir)); err != nil {
 		return row, fault.Usage.Errorf("the workspace %w", err)
 	}
 	slug := slugOf(row.Pane.Cwd)
-	row.Name = cmp.Or(wish.Name, slug+"-"+string(row.Role)+"-"+row.Agent)
-	row.Label = cmp.Or(wish.Label, slug)
-	row.Instance = cmp.Or(wish.Instance, agent.NewUUID())
+	row.Name = cmp.Or(desired.Name, slug+"-"+string(row.Role)+"-"+row.Agent)
+	row.Label = cmp.Or(desired.Label, slug)
+	row.Instance = cmp.Or(desired.Instance, uuid.NewString())
 	if err := CheckName(row.Name); err != nil {
 		return row, err
 	}
@@ -53,11 +55,15 @@ func (t *Team) Plan(wish registry.Row) (registry.Row, error) {
 func planSettings(row *registry.Row, kind agent.Kind) error {
 	settings := &row.Settings
 	settings.Permissions = cmp.Or(settings.Permissions, row.Role.DefaultPermissions())
+	levels := []registry.Permissions{registry.ReadOnly, registry.Workspace, registry.Full}
 	switch {
-	case !slices.Contains([]registry.Permissions{registry.ReadOnly, registry.Workspace, registry.Full}, settings.Permissions):
+	case !slices.Contains(levels, settings.Permissions):
 		return fault.Usage.Errorf("unknown permissions %q; choose read-only, workspace or full", settings.Permissions)
-	case kind.Traits().Executable == "" && strings.TrimSpace(settings.Command) == "":
+	case kind.Executable == "" && strings.TrimSpace(settings.Command) == "":
 		return fault.Usage.Errorf("a %s agent needs --command: the command line that starts it", row.Agent)
+	}
+	if err := kind.CheckNetwork(settings.Network, settings.Permissions); err != nil {
+		return fault.Usage.Errorf("%w", err)
 	}
 	if settings.Home == nil {
 		settings.Home = currentHome(kind)
@@ -67,14 +73,12 @@ func planSettings(row *registry.Row, kind agent.Kind) error {
 
 func (t *Team) planServer(row *registry.Row) error {
 	backend, err := backends.Choose(cmp.Or(row.Mux, t.Settings.Get("MAM_MUX")))
-	if err == nil {
-		err = backend.Installed()
-	}
 	if err != nil {
 		return err
 	}
 	row.Mux = backend.Name()
-	at := mux.Address{Name: cmp.Or(row.Server, t.Settings.Get(strings.ToUpper(row.Mux)+"_SERVER_NAME")), Socket: row.Socket}
+	configured := t.Settings.Get(strings.ToUpper(row.Mux) + "_SERVER_NAME")
+	at := mux.Address{Name: cmp.Or(row.Server, configured), Socket: row.Socket}
 	if callers, _, inside := backend.Caller(); inside && at.Name == "" {
 		at = callers
 	}
@@ -87,15 +91,17 @@ func (t *Team) planServer(row *registry.Row) error {
 	return nil
 }
 
-// unfitForName holds what would be ambiguous in a list of reviewers, a tag or "multiplexer:name".
+// unfitForName picks the characters that would be ambiguous in a list of reviewers, a tag or "multiplexer:name".
 func unfitForName(r rune) bool {
 	return unicode.IsSpace(r) || !unicode.IsGraphic(r) || strings.ContainsRune(`,:/\[]`, r)
 }
 
 // CheckName refuses a name that no agent can have.
 func CheckName(name string) error {
-	if strings.ContainsFunc(name, unfitForName) || strings.HasPrefix(name, "-") || utf8.RuneCountInString(name) > maxNameLength {
-		return fault.Usage.Errorf(`the name %q cannot be used; give up to %d characters with no space, none of ,:/\[] and no leading -`, name, maxNameLength)
+	tooLong := utf8.RuneCountInString(name) > maxNameLength
+	if tooLong || strings.ContainsFunc(name, unfitForName) || strings.HasPrefix(name, "-") {
+		return fault.Usage.Errorf(`the name %q cannot be used; give up to %d characters with no space, `+
+			`none of ,:/\[] and no leading -`, name, maxNameLength)
 	}
 	return nil
 }

@@ -20,32 +20,32 @@ import (
 
 var errRestoredBusy = errors.New("is in mid-turn")
 
-// sightRestored finds the dead agents that are back. It adds one call for each server that has a dead agent.
-func (t *Team) sightRestored(ctx context.Context, sightings []Sighting, listed map[[3]string]*listing) {
-	traces := map[[3]string][]mux.Trace{}
-	for i, sighting := range sightings {
+// markRestored finds the dead agents that are back. It adds one call for each server that has a dead agent.
+func (t *Team) markRestored(ctx context.Context, statuses []AgentStatus, listed map[serverKey]func() paneList) {
+	traces := map[serverKey][]mux.Trace{}
+	for i, status := range statuses {
 		// A monitor that looked while the server was down has already marked the row as stopped.
-		if sighting.Drift != AgentGone && (sighting.Status != registry.Stopped || sighting.StopReason != exitedByItself) {
+		if status.Drift != AgentGone && (status.Status != registry.Stopped || status.StopReason != exitedByItself) {
 			continue
 		}
-		a, _ := t.Bind(sighting.Row)
+		a, _ := t.Bind(status.Row)
 		server, restores := a.Server.(mux.Restorer)
-		key := [3]string{a.Mux, a.Row.Server, a.Socket}
-		if !restores || listed[key] != nil && listed[key].err != nil {
+		key := serverOf(a.Row)
+		if !restores || listed[key] != nil && listed[key]().err != nil {
 			continue
 		}
 		if _, asked := traces[key]; !asked {
 			traces[key], _ = confirmedTraces(ctx, server)
 		}
 		if slices.ContainsFunc(traces[key], a.isRestoredIn) {
-			sightings[i].Drift = Restored
+			statuses[i].Drift = Restored
 		}
 	}
 }
 
 // mendRestored is Mend for a row whose server has restarted.
-func (t *Team) mendRestored(ctx context.Context, sighting Sighting) (done string, err error) {
-	err = t.withAgent(ctx, sighting.Name, 0, func(a *Agent) (err error) {
+func (t *Team) mendRestored(ctx context.Context, status AgentStatus) (done string, err error) {
+	err = t.withAgent(ctx, status.Name, 0, func(a *Agent) (err error) {
 		server, restores := a.Server.(mux.Restorer)
 		if restores && a.Alive() {
 			done, err = t.followHandOver(ctx, a, server)
@@ -58,8 +58,9 @@ func (t *Team) mendRestored(ctx context.Context, sighting Sighting) (done string
 	case errors.Is(err, errRestoredBusy) || errors.Is(err, lock.ErrHeld):
 		return "", nil
 	case errors.Is(err, workspace.ErrUpdating):
-		return "", fault.Refused.Errorf("%s has brought %s back by itself; first run `mam resume` or `mam stop` with `--session %s`",
-			sighting.Mux, sighting.Name, text.ShellCommand(sighting.Name))
+		return "", fault.Refused.Errorf(
+			"%s has brought %s back by itself; first run `mam resume` or `mam stop` with `--session %s`",
+			status.Mux, status.Name, text.ShellCommand(status.Name))
 	}
 	return done, err
 }
@@ -107,7 +108,8 @@ func (a Agent) WakeServer(ctx context.Context) error {
 	return nil
 }
 
-// makeWay closes what a server has restored in the place of an agent that is about to start. It returns the panes it saw.
+// makeWay closes what a server has restored in the place of an agent that is about to start. It returns the panes that
+// it saw.
 func (a Agent) makeWay(ctx context.Context) ([]mux.Trace, error) {
 	server, restores := a.Server.(mux.Restorer)
 	if !restores {
@@ -124,11 +126,11 @@ func (a Agent) makeWay(ctx context.Context) ([]mux.Trace, error) {
 		attach := text.ShellCommand(a.Server.AttachCommand(trace.Pane)...)
 		switch {
 		case a.isRestoredIn(trace) && trace.Busy:
-			return nil, fault.Refused.Errorf("%s has brought %s back without its settings, and it %w; resume it when it rests, or stop it first: %s",
-				a.Mux, a.Name, errRestoredBusy, attach)
+			return nil, fault.Refused.Errorf("%s has brought %s back without its settings, and it %w; "+
+				"resume it when it rests, or stop it first: %s", a.Mux, a.Name, errRestoredBusy, attach)
 		case a.hasConversation(trace) && !a.isRestoredIn(trace):
-			return nil, fault.Refused.Errorf("the conversation of %s is open in pane %s, which is not its own; exit it there, then resume: %s",
-				a.Name, trace.ID, attach)
+			return nil, fault.Refused.Errorf("the conversation of %s is open in pane %s, which is not its own; "+
+				"exit it there, then resume: %s", a.Name, trace.ID, attach)
 		}
 	}
 	return traces, a.closeRestored(ctx, server, traces)
@@ -145,11 +147,12 @@ func (a Agent) closeLatecomers(ctx context.Context, seen []mux.Trace) error {
 		return err
 	}
 	return a.closeRestored(ctx, server, slices.DeleteFunc(traces, func(trace mux.Trace) bool {
-		return trace.Mark == a.Pane.Mark || slices.ContainsFunc(seen, func(earlier mux.Trace) bool { return earlier.Mark == trace.Mark })
+		same := func(earlier mux.Trace) bool { return earlier.Mark == trace.Mark }
+		return trace.Mark == a.Pane.Mark || slices.ContainsFunc(seen, same)
 	}))
 }
 
-// stopEveryCopy is stop for a person who wants the agent gone, whoever started it.
+// stopEveryCopy stops the agent, and also a copy of it that its server has started by itself.
 func (t *Team) stopEveryCopy(ctx context.Context, a *Agent, reason string) error {
 	wasAlive := a.Alive()
 	err := t.stop(ctx, a, reason)

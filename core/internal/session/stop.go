@@ -12,7 +12,6 @@ import (
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/proc"
-	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
 )
 
@@ -49,12 +48,13 @@ func (t *Team) withInstance(ctx context.Context, name, instance string, change f
 	})
 }
 
-// stop is not cut short by a signal: half a stop helps nobody, and an agent that stops itself gets SIGHUP.
+// stop is not cut short by a signal. Half a stop would leave the row wrong, and an agent that stops itself gets SIGHUP.
 func (t *Team) stop(ctx context.Context, a *Agent, reason string) error {
 	if a.Status != registry.Running {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
+	a.renewSocket(ctx)
 	if err := a.checkStoppable(ctx); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (a Agent) checkStoppable(ctx context.Context) error {
 	return nil
 }
 
-// unverifiable picks an older registry's row whose pid is in use, with nothing to tell by whom.
+// unverifiable reports whether the row's pid is in use, but the row has no start time to tell by whom.
 func (a Agent) unverifiable() bool {
 	if a.Pane.Start != "" {
 		return false
@@ -111,7 +111,8 @@ func (t *Team) markStopped(ctx context.Context, a *Agent, reason string) error {
 func (t *Team) endProcesses(ctx context.Context, a Agent) error {
 	started := a.processes()
 	if a.Alive() {
-		proc.LeaveSessionOf(a.Process()) // herdr kills a closed pane's whole session, and the agent may be stopping itself
+		// herdr kills a closed pane's whole session, which would include this process if the agent is stopping itself.
+		proc.LeaveSessionOf(a.Process())
 		a.askToExit(ctx)
 		proc.AwaitExit([]proc.ID{a.Process()}, exitPatience)
 	}
@@ -121,40 +122,25 @@ func (t *Team) endProcesses(ctx context.Context, a Agent) error {
 	}
 	started = append(started, a.processes()...)
 	proc.Signal(started, syscall.SIGTERM)
-	// One that ends may start another as it goes.
+	// A process that ends may start another as it goes, so the list is taken again.
 	if left := append(proc.AwaitExit(started, leftoverPatience), a.processes()...); len(left) > 0 {
 		proc.Signal(left, syscall.SIGKILL)
 		if left = proc.AwaitExit(left, leftoverPatience); len(left) > 0 {
-			return errors.Join(closed, fmt.Errorf("pid %d of %s cannot be ended from here; end it, then stop again", left[0].PID, a.Name))
+			stuck := fmt.Errorf("pid %d of %s cannot be ended from here; end it, then stop again", left[0].PID, a.Name)
+			return errors.Join(closed, stuck)
 		}
 	}
 	return closed
 }
 
 func (a Agent) askToExit(ctx context.Context) {
-	if traits := a.Kind.Traits(); traits.ExitLine != "" {
+	if a.Kind.ExitLine != "" {
 		status, _, _ := a.Look(ctx)
-		if status.State == agent.Idle && status.Input == "" && a.Submit(ctx, traits.ExitLine) == nil {
+		if status.State == agent.Idle && status.Input == "" && a.Submit(ctx, a.Kind.ExitLine) == nil {
 			return
 		}
 	}
 	proc.Signal([]proc.ID{a.Process()}, syscall.SIGTERM)
-}
-
-// Submit pastes a line and presses Enter. The caller has made sure that the input box is there, and empty.
-func (a Agent) Submit(ctx context.Context, line string) error {
-	delay := a.Kind.Traits().EnterDelay
-	if delay == 0 {
-		return a.Server.Send(ctx, a.MuxPane(), line, mux.Enter)
-	}
-	if err := a.Server.Send(ctx, a.MuxPane(), line); err != nil {
-		return err
-	}
-	time.Sleep(delay) // the CLI tells a paste from typing by time alone
-	if status, _, err := a.Look(ctx); err != nil || status.State == agent.Blocked {
-		return err
-	}
-	return a.Server.Send(ctx, a.MuxPane(), "", mux.Enter)
 }
 
 // processes lists the agent and what it started, except this process.
@@ -164,11 +150,7 @@ func (a Agent) processes() []proc.ID {
 		found = append(proc.Descendants(a.Pane.PID), a.Process())
 	}
 	if a.Instance.Instance != "" {
-		for _, id := range proc.All() {
-			if proc.HasVariable(id.PID, instanceVariable+"="+a.Instance.Instance) {
-				found = append(found, id)
-			}
-		}
+		found = append(found, proc.Marked(instanceVariable+"="+a.Instance.Instance)...)
 	}
 	return slices.DeleteFunc(found, func(id proc.ID) bool { return id.PID == os.Getpid() })
 }

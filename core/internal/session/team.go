@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
@@ -16,7 +17,6 @@ import (
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/lock"
 	"multi-agent-mux/core/internal/base/proc"
-	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/mux/backends"
 	"multi-agent-mux/core/internal/registry"
@@ -36,22 +36,14 @@ type Team struct {
 	Notef func(format string, args ...any)
 	// CancelJobs ends an agent's open jobs. Jobs are built on top of this package, so the caller supplies it.
 	CancelJobs func(ctx context.Context, name string) error
-}
 
-// Agent is a row with its CLI and its server.
-type Agent struct {
-	agent.Instance
-	Kind   agent.Kind
-	Server mux.Server
+	// standbys maps the name of each agent on standby to its *Standby.
+	standbys sync.Map
 }
 
 // Agent looks a row up by name.
 func (t *Team) Agent(name string) (Agent, error) {
-	rows, err := registry.Load(t.Root)
-	if err != nil {
-		return Agent{}, err
-	}
-	row, err := rows.Get(name)
+	row, err := registry.LoadRow(t.Root, name)
 	if err != nil {
 		return Agent{}, err
 	}
@@ -98,15 +90,17 @@ func (t *Team) LockFile(purpose, name string) string {
 func (t *Team) lockLifeCycle(ctx context.Context, name string, patience time.Duration) (*lock.Lock, error) {
 	held, err := lock.Acquire(ctx, t.LockFile("agent", name), lock.Exclusive, patience)
 	if errors.Is(err, lock.ErrHeld) {
-		return nil, fault.Refused.Errorf("another command is starting or stopping %s; try again (%w)", name, lock.ErrHeld)
+		return nil, fault.Refused.Errorf("another command is starting or stopping %s; try again (%w)",
+			name, lock.ErrHeld)
 	}
 	return held, err
 }
 
 // withAgent runs change on the row as it is once the life-cycle lock is held.
 func (t *Team) withAgent(ctx context.Context, name string, patience time.Duration, change func(*Agent) error) error {
+	// The name is checked before the lock too, so that a wrong one leaves no lock file.
 	if _, err := t.Agent(name); err != nil {
-		return err // before the lock, so that a wrong name leaves no file
+		return err
 	}
 	held, err := t.lockLifeCycle(ctx, name, patience)
 	if err != nil {
@@ -140,7 +134,8 @@ func Caller(rows *registry.Registry) (registry.Row, bool) {
 	for _, isCaller := range []func(registry.Row) bool{
 		func(row registry.Row) bool { return slices.Contains(lineage, row.Process()) },
 		func(row registry.Row) bool {
-			return row.Name == os.Getenv(SessionVariable) && row.Instance == cmp.Or(os.Getenv(instanceVariable), row.Instance)
+			instance := cmp.Or(os.Getenv(instanceVariable), row.Instance)
+			return row.Name == os.Getenv(SessionVariable) && row.Instance == instance
 		},
 		sitsInPane,
 	} {
@@ -158,50 +153,4 @@ func sitsInPane(row registry.Row) bool {
 	}
 	at, paneID, inside := backend.Caller()
 	return inside && at.Socket == row.Socket && paneID == row.Pane.ID && row.Process().Alive()
-}
-
-// MuxPane is the agent's pane, as its server knows it.
-func (a Agent) MuxPane() mux.Pane { return mux.Pane{ID: a.Pane.ID, Mark: a.Pane.Mark} }
-
-// Alive reports whether the agent's process is there to take input.
-func (a Agent) Alive() bool { return a.Status == registry.Running && a.Process().Listening() }
-
-// NotRunning is the error of asking something of an agent that is not alive.
-func (a Agent) NotRunning() error {
-	switch a.Status {
-	case registry.Terminated:
-		return fmt.Errorf("%s is not running: it was purged; start it again with `mam create`", a.Name)
-	case registry.Stopped:
-		return fmt.Errorf("%s is not running: it is stopped; bring it back with `mam resume --session %s`", a.Name, text.ShellCommand(a.Name))
-	}
-	return fmt.Errorf("%s is not running: it has exited (%s); bring it back with `mam resume --session %s`", a.Name, exitedByItself, text.ShellCommand(a.Name))
-}
-
-// Attach is the command line that shows the agent to a person.
-func (a Agent) Attach() string { return text.ShellCommand(a.Server.AttachCommand(a.MuxPane())...) }
-
-// Glance is the agent's state by its own signals.
-func (a Agent) Glance() agent.Status { return a.Kind.Inspect(a.Instance, nil) }
-
-// Look is the agent's state by its signals and its screen.
-func (a Agent) Look(ctx context.Context) (agent.Status, mux.Screen, error) {
-	screen, err := a.Server.Read(ctx, a.MuxPane())
-	if err != nil {
-		return agent.Status{State: agent.Unknown}, screen, err
-	}
-	return a.Kind.Inspect(a.Instance, &screen), screen, nil
-}
-
-// LastWords is the end of the agent's screen, ready to follow an error message.
-func (a Agent) LastWords(ctx context.Context) string {
-	screen, _ := a.Server.Read(ctx, a.MuxPane())
-	if tail := screen.Tail(15); tail != "" {
-		return "; its last lines:\n" + tail
-	}
-	return ""
-}
-
-// PaneGone reports whether err says that there is no such pane, rather than that the server did not answer.
-func PaneGone(err error) bool {
-	return errors.Is(err, mux.ErrPaneGone) || errors.Is(err, mux.ErrNoServer)
 }

@@ -9,14 +9,18 @@ import (
 	"multi-agent-mux/core/internal/mux"
 )
 
-// shellPatience is how long a restored shell may take over its start-up files before it runs the server's resume command.
+// shellPatience is how long a restored shell may spend on its start-up files before it resumes the agent.
 const shellPatience = 10 * time.Second
 
-// hasConversation reports whether the pane holds the agent's conversation, or one that it left too late for the server to save.
+// hasConversation reports whether the pane holds the agent's conversation. An earlier one counts too, because the
+// server may not have saved the change before it died.
 func (a Agent) hasConversation(trace mux.Trace) bool {
 	followed := a.Followed(nil)
-	return trace.Conversation != "" && !trace.Unconfirmed && trace.Mark != a.Pane.Mark &&
-		(trace.Conversation == followed.ConversationID || trace.Name == a.Name && slices.Contains(followed.Earlier, trace.Conversation))
+	if trace.Conversation == "" || trace.Unconfirmed || trace.Mark == a.Pane.Mark {
+		return false
+	}
+	return trace.Conversation == followed.ConversationID ||
+		trace.Name == a.Name && slices.Contains(followed.Earlier, trace.Conversation)
 }
 
 func (a Agent) isRestoredIn(trace mux.Trace) bool {
@@ -34,14 +38,17 @@ func confirmedTraces(ctx context.Context, server mux.Restorer) ([]mux.Trace, err
 	return traces, err
 }
 
-// lookInside lists what the pane's shell has started, and confirms the conversation if one of those was told to open it.
-func lookInside(ctx context.Context, server mux.Restorer, trace *mux.Trace) (started []proc.ID, unused bool, err error) {
+// lookInside lists what the pane's shell has started, and confirms the conversation if one of those opens it.
+func lookInside(
+	ctx context.Context, server mux.Restorer, trace *mux.Trace,
+) (started []proc.ID, unused bool, err error) {
 	first, err := server.FirstProcess(ctx, trace.Pane)
 	if err != nil || first == 0 {
 		return nil, false, err
 	}
 	started = proc.Descendants(first)
-	if slices.ContainsFunc(started, func(id proc.ID) bool { return slices.Contains(proc.Argv(id.PID), trace.Conversation) }) {
+	opensIt := func(id proc.ID) bool { return slices.Contains(proc.Argv(id.PID), trace.Conversation) }
+	if slices.ContainsFunc(started, opensIt) {
 		trace.Unconfirmed = false
 	}
 	shell, gone := proc.Identify(first)
@@ -61,7 +68,8 @@ func (a Agent) closeRestored(ctx context.Context, server mux.Restorer, traces []
 	return nil
 }
 
-// closeUnlessInUse waits where only time tells a shell that is about to start the copy from one that a person works in.
+// closeUnlessInUse may have to wait. A shell that is about to start the copy looks like one that a person works in,
+// until it has started it.
 func (a Agent) closeUnlessInUse(ctx context.Context, server mux.Restorer, trace mux.Trace) error {
 	for deadline := time.Now().Add(shellPatience); ; time.Sleep(100 * time.Millisecond) {
 		started, unused, err := lookInside(ctx, server, &trace)

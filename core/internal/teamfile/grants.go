@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"multi-agent-mux/core/internal/base/text"
+	"multi-agent-mux/core/internal/loop"
 )
 
 // Setting is one thing that the file asks for, as a person is shown it.
@@ -17,7 +18,8 @@ type settings []Setting
 // add spells out a value that could hide part of itself on a terminal, or pass for another.
 func (s *settings) add(key string, values ...string) {
 	for _, value := range values {
-		if strings.HasPrefix(value, `"`) || strings.ContainsFunc(value, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		if strings.HasPrefix(value, `"`) ||
+			strings.ContainsFunc(value, func(r rune) bool { return !strconv.IsPrint(r) }) {
 			value = strconv.Quote(value)
 		}
 		if value != "" {
@@ -26,25 +28,12 @@ func (s *settings) add(key string, values ...string) {
 	}
 }
 
-func shown[T any](value *T) string {
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprint(*value)
-}
-
-// Settings lists what the file sets, each under the name of the loop's flag.
-func (l Loop) Settings() []Setting {
+// settings lists what the file sets, each under the name of the loop's flag.
+func (l Loop) settings() []Setting {
 	var s settings
-	s.add("verify", l.Verify)
-	s.add("exclude", l.Exclude...)
-	s.add("plan-talk", shown(l.PlanTalk))
-	s.add("max-loop", shown(l.MaxLoop))
-	s.add("max-rebut", shown(l.MaxRebut))
-	s.add("max-rebut-total", shown(l.MaxRebutTotal))
-	s.add("max-tokens", shown(l.MaxTokens))
-	s.add("timeout", shown(l.Timeout))
-	s.add("wait-limit", shown(l.WaitLimit))
+	for _, option := range loop.OptionTable {
+		s.add(option.Name, l.Settings[option.Name]...)
+	}
 	return s
 }
 
@@ -52,12 +41,17 @@ func (m Member) settings() []Setting {
 	var s settings
 	s.add("permissions", string(m.Permissions))
 	s.add("model", m.Model)
+	s.add("effort", m.Effort)
 	s.add("command", m.Command)
 	s.add("args", text.ShellCommand(m.Args...))
 	s.add("allow", m.Allow...)
 	s.add("writable", m.Writable...)
+	s.add("network", m.Network.String())
 	s.add("worktree", m.Worktree)
 	s.add("setup", m.Setup)
+	s.add("focus", m.Focus)
+	s.add("fallback", m.Fallback.String())
+	s.add("fallback command", m.Fallback.Command)
 	return s
 }
 
@@ -71,7 +65,11 @@ func (f File) sections() (all []section) {
 	for _, m := range f.Agents {
 		all = append(all, section{fmt.Sprintf("%s (%s, %s)", m.Name, m.Role, m.Kind), m.settings()})
 	}
-	if set := f.Loop.Settings(); len(set) > 0 {
+	var rules settings
+	if rules.add("rules", f.Rules...); len(rules) > 0 {
+		all = append(all, section{"every brief", rules})
+	}
+	if set := f.Loop.settings(); len(set) > 0 {
 		all = append(all, section{"the loop", set})
 	}
 	return all
@@ -90,7 +88,8 @@ func compare(before, now File) string {
 			}
 		}
 		for _, s := range has {
-			line(map[bool]string{true: " ", false: "+"}[slices.Contains(had, s)], fmt.Sprintf("  %s: %s", s.Key, s.Value))
+			line(map[bool]string{true: " ", false: "+"}[slices.Contains(had, s)],
+				fmt.Sprintf("  %s: %s", s.Key, s.Value))
 		}
 	}
 	for _, s := range now.sections() {

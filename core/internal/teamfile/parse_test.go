@@ -3,9 +3,10 @@ package teamfile
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"gotest.tools/v3/assert"
+
+	"multi-agent-mux/core/internal/loop"
 )
 
 func TestEveryKey(t *testing.T) {
@@ -41,19 +42,25 @@ loop:
 		Agents: []Member{
 			{
 				Name: "제작자", Kind: "claude", Role: "creator", Model: "4.10", Permissions: "workspace", Allow: checks,
-				Writable: []string{"/home/me/.cache", "/srv/out", "/var/tmp"}, Args: []string{"--effort", "010", ""}, Worktree: "mam/work", Setup: "npm ci",
+				Writable: []string{"/home/me/.cache", "/srv/out", "/var/tmp"}, Args: []string{"--effort", "010", ""},
+				Worktree: "mam/work", Setup: "npm ci",
 			},
-			{Name: "reviewer-custom", Kind: "custom", Role: "reviewer", Permissions: "full", Command: "./bot", Allow: checks},
+			{
+				Name: "reviewer-custom", Kind: "custom", Role: "reviewer", Permissions: "full", Command: "./bot",
+				Allow: checks,
+			},
 		},
-		Loop: Loop{
-			Verify: "! grep -r TODO src", Exclude: []string{"*.log"}, PlanTalk: new(0), MaxLoop: new(10), MaxRebut: new(2), MaxRebutTotal: new(4),
-			MaxTokens: new(1000), Timeout: new(90 * time.Second), WaitLimit: new(2 * time.Hour),
-		},
+		Loop: Loop{loop.Settings{
+			"verify": {"! grep -r TODO src"}, "exclude": {"*.log"}, "plan-talk": {"0"}, "max-loop": {"10"},
+			"max-rebut": {"2"}, "max-rebut-total": {"4"}, "max-tokens": {"1000"}, "timeout": {"1m30s"},
+			"wait-limit": {"2h0m0s"},
+		}},
 	})
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	const agent = "agents:\n  - kind: claude\n    role: creator\n"
+	twoSetups := agent + "    worktree: w\n    setup: a\n  - {kind: codex, role: reviewer, worktree: w, setup: b}"
 	for content, want := range map[string]string{
 		"agnets: []":                           `line 1: unknown key "agnets"; did you mean agents?`,
 		"verify: make":                         `line 1: unknown key "verify"; `,
@@ -72,7 +79,6 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		agent + "    allow: make test":         "line 4: allow must be a list",
 		agent + "    allow:\n      - echo: hi": "line 5: allow must be text",
 		agent + "    name: a b":                "line 4: the name",
-		agent + "    setup: make":              "line 4: setup prepares a worktree",
 		agent + "    writable: [$HOME/x]":      "line 4: no shell reads $HOME/x",
 		agent + agent[8:]:                      "line 4: an earlier agent is named creator-claude",
 		agent + "---\nloop: {verify: make}":    "line 4: a second document",
@@ -83,23 +89,26 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"loop:\n  exclude:\n    - *log":        "line 3: unknown anchor",
 		"```yaml\nagents:":                     "line 1",
 		agent + "   model: big\n    name: x":   "line 4: did not find expected",
-		"loop:\n  max_loops: 1\n  timeout: 0":  "line 2: unknown key \"max_loops\"; did you mean max_loop?\n.mam.yaml, line 3: timeout must be more than 0",
-		"loop:\n  max_loop: 0":                 "line 2: max_loop must be a whole number from 1 up",
-		"loop:\n  max_tokens: 1,000":           "line 2: max_tokens must be a whole number",
-		"loop:\n  wait_limit: soon":            `line 2: wait_limit: "soon" is not a length of time`,
+		"loop:\n  max_loops: 1\n  timeout: 0": "line 2: unknown key \"max_loops\"; did you mean max_loop?\n" +
+			".mam.yaml, line 3: timeout must be more than 0",
+		"loop:\n  max_loop: 0":       "line 2: max_loop must be a whole number from 1 up",
+		"loop:\n  max_tokens: 1,000": "line 2: max_tokens must be a whole number",
+		"loop:\n  wait_limit: soon":  `line 2: wait_limit: "soon" is not a length of time`,
 
-		"agents:\n  - {kind: custom, role: creator}":                                                      "line 2: a custom agent needs `command:`",
-		agent + "    worktree: w\n    setup: a\n  - {kind: codex, role: reviewer, worktree: w, setup: b}": "line 6: an earlier agent gives the worktree w another setup",
+		"agents:\n  - {kind: custom, role: creator}": "line 2: a custom agent needs `command:`",
+
+		twoSetups: "line 6: an earlier agent gives the same worktree another setup",
 	} {
 		_, err := parse(content, "/")
 		assert.Check(t, err != nil && strings.Contains(err.Error(), want), "%q gave: %v", content, err)
 	}
 }
 
-func TestTheVerifyCommandOpensNoShellThatWouldAsk(t *testing.T) {
-	file, err := parse("agents: [{kind: grok, role: creator}, {kind: grok, role: reviewer}, {kind: claude, role: reviewer}]\nloop: {verify: make}", "/")
+func TestEveryAgentMayRunTheVerifyCommand(t *testing.T) {
+	file, err := parse("agents: [{kind: grok, role: creator}, {kind: grok, role: reviewer}, "+
+		"{kind: claude, role: reviewer}]\nloop: {verify: make}", "/")
 	assert.NilError(t, err)
-	for i, want := range [][]string{{"make"}, nil, {"make"}} {
-		assert.DeepEqual(t, file.Wish(file.Agents[i]).Settings.Allow, want)
+	for _, member := range file.Agents {
+		assert.DeepEqual(t, file.DesiredRow(member).Settings.Allow, []string{"make"})
 	}
 }

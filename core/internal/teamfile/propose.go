@@ -29,8 +29,8 @@ const proposedReviewers = 2
 
 // Propose writes a team file where there is none: of the agents that the root has already, else of the CLIs on PATH.
 func Propose(root workspace.Root) error {
-	if _, err := os.Stat(filepath.Join(root.Dir, ".mam.yml")); err == nil {
-		return fmt.Errorf("the team file is %s; rename .mam.yml", Name)
+	if _, err := os.Stat(filepath.Join(root.Dir, misnamed)); err == nil {
+		return fmt.Errorf("the team file is %s; rename %s", Name, misnamed)
 	}
 	members, err := enrolled(root)
 	if err == nil && len(members) == 0 {
@@ -61,8 +61,10 @@ func enrolled(root workspace.Root) (members []Member, err error) {
 	for _, row := range rows.Sessions {
 		if s := row.Settings; row.Status != registry.Terminated && row.Role != "" {
 			members = append(members, Member{
-				Name: row.Name, Kind: row.Agent, Role: row.Role, Model: s.Model, Permissions: cmp.Or(s.Permissions, row.Role.DefaultPermissions()),
-				Allow: s.Allow, Writable: s.Writable, Command: s.Command, Args: s.Args, Worktree: s.Worktree,
+				Name: row.Name, Kind: row.Agent, Role: row.Role, Model: s.Model,
+				Permissions: cmp.Or(s.Permissions, row.Role.DefaultPermissions()),
+				Allow:       s.Allow, Writable: s.Writable, Command: s.Command, Args: s.Args, Worktree: s.Worktree,
+				Effort: s.Effort, Network: s.Network,
 			})
 		}
 	}
@@ -72,10 +74,13 @@ func enrolled(root workspace.Root) (members []Member, err error) {
 func fromPath() ([]Member, error) {
 	found := kinds.OnPath()
 	if len(found) == 0 {
-		return nil, fmt.Errorf("there is no %s, and no agent CLI on PATH to propose a team from; install one of %s", Name, strings.Join(kinds.Executables(), ", "))
+		return nil, fmt.Errorf("there is no %s, and no agent CLI on PATH to propose a team from; install one of %s",
+			Name, strings.Join(kinds.Executables(), ", "))
 	}
 	creator := found[0]
-	reviewers := slices.DeleteFunc(slices.Clone(found), func(traits agent.Traits) bool { return traits.Vendor == creator.Vendor })
+	reviewers := slices.DeleteFunc(slices.Clone(found), func(kind agent.Kind) bool {
+		return kind.Vendor == creator.Vendor
+	})
 	if len(reviewers) == 0 {
 		reviewers = found[len(found)-1:]
 	}
@@ -86,15 +91,20 @@ func fromPath() ([]Member, error) {
 	return members, nil
 }
 
-func proposed(traits agent.Traits, role registry.Role) Member {
-	return Member{Name: defaultName(role, traits.Name), Kind: traits.Name, Role: role, Permissions: role.DefaultPermissions()}
+func proposed(kind agent.Kind, role registry.Role) Member {
+	return Member{
+		Name: defaultName(role, kind.Name), Kind: kind.Name, Role: role, Permissions: role.DefaultPermissions(),
+	}
 }
 
 func defaultName(role registry.Role, kind string) string { return string(role) + "-" + kind }
 
 // likelyTests only ever goes into a comment: a guess must not run a stranger's code.
 func likelyTests(root workspace.Root) string {
-	for _, sign := range [][2]string{{"go.mod", "go test ./..."}, {"Cargo.toml", "cargo test"}, {"package.json", "npm test"}, {"pyproject.toml", "pytest"}} {
+	for _, sign := range [][2]string{
+		{"go.mod", "go test ./..."}, {"Cargo.toml", "cargo test"}, {"package.json", "npm test"},
+		{"pyproject.toml", "pytest"},
+	} {
 		if _, err := os.Stat(filepath.Join(root.Dir, sign[0])); err == nil {
 			return sign[1]
 		}

@@ -6,12 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xrash/smetrics"
 	"go.yaml.in/yaml/v3"
-
-	"multi-agent-mux/core/internal/workspace"
 )
 
 // reader walks the YAML tree itself, because decoding into a struct knows neither a value's line nor the right word.
@@ -19,6 +16,10 @@ type reader struct {
 	lines    []string
 	dir      string
 	mistakes []error
+	// values and bytes count what has been read. What an alias stands for counts each time that it is used.
+	values, bytes int
+	// letters holds the lines that have been split into characters.
+	letters map[int][]rune
 }
 
 // read takes the value of a key.
@@ -66,6 +67,9 @@ func (r *reader) mapping(what string, node *yaml.Node, fields []field) map[strin
 	}
 	at := map[string]*yaml.Node{}
 	for pair := range slices.Chunk(node.Content, 2) {
+		if !r.admit(pair[0]) || !r.admit(pair[1]) {
+			break
+		}
 		switch i := r.pick("key", pair[0], keys); {
 		case i < 0:
 		case at[keys[i]] != nil:
@@ -85,7 +89,9 @@ func (r *reader) list(item read) read {
 			return
 		}
 		for _, each := range node.Content {
-			item(key, resolved(each))
+			if r.admit(each) {
+				item(key, resolved(each))
+			}
 		}
 	}
 }
@@ -105,7 +111,13 @@ func (r *reader) scalar(key string, node *yaml.Node) string {
 
 // tagged looks at the source, since the tree keeps no trace of the ! in `verify: ! grep TODO x`.
 func (r *reader) tagged(node *yaml.Node) bool {
-	line := []rune(r.lines[min(node.Line, len(r.lines))-1])
+	if r.letters == nil {
+		r.letters = map[int][]rune{}
+	}
+	if r.letters[node.Line] == nil {
+		r.letters[node.Line] = []rune(r.lines[min(node.Line, len(r.lines))-1])
+	}
+	line := r.letters[node.Line]
 	return node.Column <= len(line) && line[node.Column-1] == '!'
 }
 
@@ -143,18 +155,6 @@ func (r *reader) count(into **int, least int) read {
 			r.refuse(node, "%s must be a whole number from %d up, not %q", key, least, node.Value)
 		} else {
 			*into = &n
-		}
-	}
-}
-
-func (r *reader) span(into **time.Duration, least time.Duration) read {
-	return func(key string, node *yaml.Node) {
-		if length, err := workspace.ParseDuration(node.Value); err != nil {
-			r.refuse(node, "%s: %v", key, err)
-		} else if length < least {
-			r.refuse(node, "%s must be more than 0", key)
-		} else {
-			*into = &length
 		}
 	}
 }

@@ -34,13 +34,15 @@ type Board struct {
 	title    cell
 	facts    []string
 	subtitle string
-	columns  []column
-	rows     []row
+	// notes are further lines of the heading.
+	notes   []string
+	columns []column
+	rows    []row
 }
 
 type column struct {
 	name string
-	// A number is aligned to the right, and an optional column goes first where there is no room.
+	// A number is aligned to the right, and an optional column is dropped where there is no room.
 	number, optional bool
 }
 
@@ -53,13 +55,18 @@ type row struct {
 }
 
 const (
-	gap           = 2
 	narrowestName = 12
 	// widestProse keeps the board from being wrapped by every change of a wide window.
 	widestProse = 100
 )
 
-// Lines fits the board into a window. Where that is too low, the calls for a person are the last to go.
+// Under returns the board with more lines in its heading.
+func (b Board) Under(notes []string) Board {
+	b.notes = slices.Concat(b.notes, notes)
+	return b
+}
+
+// Lines fits the board into a window. In a low one, the table gives way to the lines that ask for a person.
 func (b Board) Lines(width, height int, colour bool) []string {
 	paint := func(c cell) string {
 		if !colour || c.style == plain || c.words == "" {
@@ -73,6 +80,9 @@ func (b Board) Lines(width, height int, colour bool) []string {
 	head := []string{strings.TrimRight(prose(b.title)+"  "+prose(cell{strings.Join(b.facts, " · "), faint}), " ")}
 	if b.subtitle != "" {
 		head = append(head, prose(cell{b.subtitle, plain}))
+	}
+	for _, note := range b.notes {
+		head = append(head, prose(cell{note, plain}))
 	}
 	var calls []string
 	for _, r := range b.rows {
@@ -102,64 +112,49 @@ func (b Board) table(width int, paint func(cell) string) []string {
 	if len(b.rows) == 0 {
 		return nil
 	}
-	heading := row{agent: "AGENT"}
-	for _, c := range b.columns {
-		heading.cells = append(heading.cells, cell{c.name, faint})
+	var columns []Column
+	room := width - len("> ")
+	for at, c := range b.columns {
+		cells := []string{paint(cell{c.name, faint})}
+		for _, r := range b.rows {
+			cells = append(cells, paint(cell{text.Line(r.cells[at].words, 40), r.cells[at].style}))
+		}
+		columns = append(columns, Column{cells, c.number})
+		room -= gap + columns[at].width()
 	}
-	rows := append([]row{heading}, b.rows...)
-	nameWidth, widths := b.measure(rows, width)
-	lines := []string{""}
-	for i, r := range rows {
+	nameWidth := len("AGENT")
+	for _, r := range b.rows {
+		nameWidth = max(nameWidth, ansi.StringWidth(text.Line(r.agent, 200)))
+	}
+	var shown []Column
+	for at, c := range b.columns {
+		empty := !slices.ContainsFunc(b.rows, func(r row) bool { return r.cells[at].words != "" })
+		if empty && (c.optional || c.number) || c.optional && room < nameWidth {
+			room += gap + columns[at].width()
+		} else {
+			shown = append(shown, columns[at])
+		}
+	}
+	names := b.names(max(room, narrowestName), paint)
+	return append([]string{""}, Table(append([]Column{names}, shown...))...)
+}
+
+// names is the first column, with a mark before each agent that works or needs a person.
+func (b Board) names(width int, paint func(cell) string) Column {
+	cells := []string{"  " + paint(cell{"AGENT", faint})}
+	for _, r := range b.rows {
 		mark, name := cell{words: " "}, cell{words: text.Line(r.agent, 200)}
 		switch {
-		case i == 0:
-			name.style = faint
 		case r.blocked != "":
 			mark, name.style = cell{"!", urgent}, urgent
 		case r.working:
 			mark, name.style = cell{">", active}, strong
 		}
-		// Names differ at their ends: the default is folder, role and kind.
-		for whole, cut := name.words, 1; ansi.StringWidth(name.words) > nameWidth; cut++ {
+		// A name loses its start, because default names begin with the same folder and differ at their ends.
+		for whole, cut := name.words, 1; ansi.StringWidth(name.words) > width; cut++ {
 			name.words = ansi.TruncateLeft(whole, cut, "…")
 		}
-		line := paint(mark) + " " + paint(name) + padding(name.words, nameWidth)
-		for at, c := range r.cells {
-			switch c.words = text.Line(c.words, 40); {
-			case widths[at] == 0:
-			case b.columns[at].number:
-				line += padding(c.words, gap+widths[at]) + paint(c)
-			default:
-				line += padding("", gap) + paint(c) + padding(c.words, widths[at])
-			}
-		}
-		lines = append(lines, strings.TrimRight(line, " "))
+		cells = append(cells, paint(mark)+" "+paint(name))
 	}
-	return lines
-}
-
-// measure gives the width of the names and of each other column, which is 0 for one that is left out.
-func (b Board) measure(rows []row, width int) (nameWidth int, widths []int) {
-	widths = make([]int, len(b.columns))
-	for _, r := range rows {
-		nameWidth = max(nameWidth, ansi.StringWidth(text.Line(r.agent, 200)))
-		for at, c := range r.cells {
-			widths[at] = max(widths[at], ansi.StringWidth(text.Line(c.words, 40)))
-		}
-	}
-	room := width - len("> ")
-	for _, taken := range widths {
-		room -= gap + taken
-	}
-	for at, c := range b.columns {
-		empty := !slices.ContainsFunc(b.rows, func(r row) bool { return r.cells[at].words != "" })
-		if empty && (c.optional || c.number) || c.optional && room < nameWidth {
-			room, widths[at] = room+gap+widths[at], 0
-		}
-	}
-	return min(nameWidth, max(room, narrowestName)), widths
-}
-
-func padding(words string, width int) string {
-	return strings.Repeat(" ", max(0, width-ansi.StringWidth(words)))
+	return Column{Cells: cells}
 }

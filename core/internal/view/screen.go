@@ -15,16 +15,17 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"multi-agent-mux/core/internal/base/debug"
 	"multi-agent-mux/core/internal/base/text"
 )
 
 const (
-	// gather lets a burst of events make one frame.
-	gather = 30 * time.Millisecond
+	// frameDelay lets a burst of events make one frame.
+	frameDelay = 30 * time.Millisecond
 	// resizePause outlasts the time for which a terminal that is being dragged reports a size it no longer has.
 	resizePause = 400 * time.Millisecond
-	// pulse moves the board's clocks on. Where two are missed, the process may have been suspended.
-	pulse = 250 * time.Millisecond
+	// tickInterval moves the clocks on. After two missed ticks, the process may have been suspended.
+	tickInterval = 250 * time.Millisecond
 	// signalDelay outlasts the time that a signal takes to reach its channel on a busy machine.
 	signalDelay = time.Second
 )
@@ -40,7 +41,7 @@ type Screen struct {
 	closing chan struct{}
 	closed  chan struct{}
 
-	// Only run touches these. drawn is what the terminal shows, and awake the last time that it was known to.
+	// Only the goroutine of run uses these. drawn is what the terminal showed at the time awake.
 	drawn     []string
 	awake     time.Time
 	continued chan os.Signal
@@ -58,14 +59,15 @@ func Open(out *os.File) *Screen {
 	}
 	s := &Screen{
 		out: out, colour: os.Getenv("NO_COLOR") == "",
-		changed: make(chan struct{}, 1), asides: make(chan func()), closing: make(chan struct{}), closed: make(chan struct{}),
+		changed: make(chan struct{}, 1), asides: make(chan func()),
+		closing: make(chan struct{}), closed: make(chan struct{}),
 		awake: time.Now(), continued: make(chan os.Signal, 1),
 	}
 	go s.run()
 	return s
 }
 
-// Show replaces the board. It is asked for anew at each pulse, so that its clocks go on.
+// Show replaces the board. The function is called at each tick, so that the board's clocks go on.
 func (s *Screen) Show(board func(now time.Time) Board) { s.change(func() { s.board = board }) }
 
 // Write prints whole lines above the board.
@@ -103,13 +105,14 @@ func (s *Screen) change(apply func()) {
 }
 
 func (s *Screen) run() {
+	defer debug.ExitOnPanic()
 	defer close(s.closed)
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	defer signal.Stop(resized)
 	signal.Notify(s.continued, syscall.SIGCONT)
 	defer signal.Stop(s.continued)
-	clock := time.NewTicker(pulse)
+	clock := time.NewTicker(tickInterval)
 	defer clock.Stop()
 	var due <-chan time.Time
 	for {
@@ -134,7 +137,7 @@ func (s *Screen) run() {
 			s.forgetIfSuspended()
 		}
 		if due == nil {
-			due = time.After(gather)
+			due = time.After(frameDelay)
 		}
 	}
 }
@@ -142,7 +145,7 @@ func (s *Screen) run() {
 // forgetIfSuspended gives up the board that was drawn before a suspension: the shell has written below it, and
 // erasing it would erase those lines. The process runs again before it hears of SIGCONT, so a gap waits for that.
 func (s *Screen) forgetIfSuspended() {
-	if len(s.continued) > 0 || time.Since(s.awake) > 2*pulse {
+	if len(s.continued) > 0 || time.Since(s.awake) > 2*tickInterval {
 		select {
 		case <-s.continued:
 			s.drawn = nil
@@ -167,7 +170,7 @@ func (s *Screen) draw(withBoard bool) {
 	if withBoard && board != nil {
 		lines = board(time.Now()).Lines(width, height-2, s.colour)
 	}
-	// As near to the write as can be.
+	// A suspension is checked for last, because one between the check and the write would erase the shell's lines.
 	if s.forgetIfSuspended(); s.inBackground() {
 		s.drawn, lines = nil, nil
 	}
@@ -186,8 +189,9 @@ func (s *Screen) draw(withBoard bool) {
 	}
 	frame := notes
 	if rows > 0 {
-		// From the second column: in the top left corner, terminals would save the screen to their history first.
-		frame = "\r" + ansi.CursorUp(rows) + ansi.EraseEntireLine + ansi.CursorForward(1) + ansi.EraseScreenBelow + "\r" + notes
+		// Erasing starts in the second column. From the top left corner, terminals would save the screen to history.
+		frame = "\r" + ansi.CursorUp(rows) + ansi.EraseEntireLine + ansi.CursorForward(1) + ansi.EraseScreenBelow +
+			"\r" + notes
 	}
 	if s.drawn = lines; len(lines) > 0 {
 		// A terminal that takes some character for wider than we do must cut the line, not add a row.

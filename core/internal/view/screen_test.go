@@ -27,7 +27,10 @@ func TestFrameAfterASuspensionErasesNothing(t *testing.T) {
 			out, err := os.Create(t.TempDir() + "/terminal")
 			assert.NilError(t, err)
 			defer out.Close()
-			s := &Screen{out: out, drawn: []string{"a board"}, pending: []byte("a line\n"), awake: time.Now().Add(-c.gap), continued: make(chan os.Signal, 1)}
+			s := &Screen{
+				out: out, drawn: []string{"a board"}, pending: []byte("a line\n"),
+				awake: time.Now().Add(-c.gap), continued: make(chan os.Signal, 1),
+			}
 			c.continued(func() { s.continued <- syscall.SIGCONT })
 			s.draw(true)
 			frame, err := os.ReadFile(out.Name())

@@ -10,7 +10,10 @@ type Member struct {
 	Stopped bool
 }
 
-var teamColumns = []column{{name: "ROLE", optional: true}, {name: "KIND", optional: true}, {name: "STATE"}, {name: "JOB", optional: true}, {name: "DRIFT", optional: true}}
+var teamColumns = []column{
+	{name: "ROLE", optional: true}, {name: "KIND", optional: true}, {name: "STATE"}, {name: "JOB", optional: true},
+	{name: "DRIFT", optional: true},
+}
 
 // Team is the board of the agents while there is no run to show.
 func Team(title, subtitle string, members []Member) Board {

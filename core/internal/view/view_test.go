@@ -18,7 +18,9 @@ import (
 func at(seconds int) time.Time { return time.Unix(1_800_000_000+int64(seconds), 0) }
 
 func job(name string, kind delegation.Kind, round, from, to int, result string, tokens int64) loop.JobRecord {
-	record := loop.JobRecord{ID: "job", Agent: name, Kind: kind, Round: round, Status: delegation.Running, Started: at(from)}
+	record := loop.JobRecord{
+		ID: "job", Agent: name, Kind: kind, Round: round, Status: delegation.Running, Started: at(from),
+	}
 	if to > 0 {
 		record.Status, record.Ended, record.Result = delegation.Completed, at(to), result
 	}
@@ -37,7 +39,9 @@ func inSecondReview() loop.Record {
 			Mode: loop.Full, MaxLoop: 3, Creator: maker, Reviewers: []string{ann, bob, long},
 			Task: "윤년 계산을 고쳐 주세요.\n\x1b]2;title\a" + strings.Repeat("1900 is no leap year. ", 9),
 		},
-		ReviewStatus: map[string]loop.Verdict{ann: {Tree: "first", Round: 1}, bob: {Tree: "first", Round: 1}, long: {Pass: true, Tree: "first", Round: 1}},
+		ReviewStatus: map[string]loop.Verdict{
+			ann: {Tree: "first", Round: 1}, bob: {Tree: "first", Round: 1}, long: {Pass: true, Tree: "first", Round: 1},
+		},
 		Jobs: []loop.JobRecord{
 			job(maker, delegation.Implement, 0, 0, 3000, "", 1_200_000),
 			job(ann, delegation.Review, 1, 3000, 3100, "NOT PASS", 40_500),
@@ -60,12 +64,14 @@ func TestBoards(t *testing.T) {
 	verifying.Step, verifying.Iteration, verifying.Options.Verify = loop.StepVerify, 0, "make test"
 	verifying.Jobs, verifying.ReviewStatus = verifying.Jobs[:1], nil
 
-	void := inSecondReview() // the tree changed during review, so the PASS of round 2 does not count
+	// The tree changed during review, so the PASS of round 2 does not count.
+	void := inSecondReview()
 	void.Step, void.Jobs = loop.StepVerify, void.Jobs[:6]
 
 	failed := inSecondReview()
 	failed.Outcome, failed.Timestamp, failed.Jobs = loop.Failed, at(3900), failed.Jobs[:7]
-	failed.Jobs[6].Status, failed.Jobs[6].Reason, failed.Jobs[6].Ended = delegation.Errored, delegation.ReasonAgentExited, at(3840)
+	failed.Jobs[6].Status, failed.Jobs[6].Reason, failed.Jobs[6].Ended = delegation.Errored,
+		delegation.ReasonAgentExited, at(3840)
 
 	team := Team("No run is going", "", []Member{
 		{Name: "구현", Kind: "custom", Role: "creator", State: agent.Working, Job: "20270115-080000000-0a1b2c"},
@@ -95,7 +101,8 @@ func TestBoardFitsEveryWindow(t *testing.T) {
 		height := width%16 - 1
 		lines := board.Lines(width, height, true)
 		assert.Assert(t, len(lines) <= max(height, 0), "%dx%d", width, height)
-		assert.Assert(t, !slices.ContainsFunc(lines, func(line string) bool { return ansi.StringWidth(line) > width }), "%dx%d", width, height)
+		assert.Assert(t, !slices.ContainsFunc(lines, func(line string) bool { return ansi.StringWidth(line) > width }),
+			"%dx%d", width, height)
 	}
 }
 

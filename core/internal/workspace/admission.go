@@ -22,7 +22,7 @@ func (r Root) Admit(ctx context.Context) (*lock.Lock, error) {
 	admission, err := lock.Acquire(ctx, r.updateLockFile(), lock.Shared, 0)
 	if errors.Is(err, lock.ErrHeld) {
 		// An update that comes while this process holds the loop lock is about to refuse itself.
-		if holder, held := r.LoopHolder(); held && holder.isSelf() {
+		if r.runsLoop() {
 			admission, err = lock.Acquire(ctx, r.updateLockFile(), lock.Shared, time.Minute)
 		}
 	}
@@ -42,7 +42,8 @@ func (r Root) AdmitDescriptor(ctx context.Context, fd int) error {
 func (r Root) AdmitUpdate(ctx context.Context) (*lock.Lock, error) {
 	admission, err := lock.Acquire(ctx, r.updateLockFile(), lock.Exclusive, admissionPatience)
 	if errors.Is(err, lock.ErrHeld) {
-		return nil, fault.Refused.Errorf("another update is under way, or an agent is starting; try again when it has ended")
+		return nil, fault.Refused.Errorf(
+			"another update is under way, or an agent is starting; try again when it has ended")
 	}
 	return admission, err
 }

@@ -11,7 +11,8 @@ import (
 // A file is refused by name, or else nothing in it can swallow or outvote its last line.
 func FuzzSettings(f *testing.F) {
 	for _, seed := range []string{
-		"", "# note\n\nexport MAM_MUX=tmux # why", "\ufeffmam_mux = 'herdr'\r\n", `MAM_A="open`, "MAM_A=$HOME", "MAM_A=$(date)",
+		"", "# note\n\nexport MAM_MUX=tmux # why", "\ufeffmam_mux = 'herdr'\r\n", `MAM_A="open`, "MAM_A=$HOME",
+		"MAM_A=$(date)",
 		"A=1 MAM_B=2", "=x", "MAM_LAST=other", `MAM_A=x\`, "MAM_A: yaml", "MAM_A=\x00", "MAM_A= #", "export",
 	} {
 		f.Add(seed)

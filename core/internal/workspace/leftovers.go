@@ -7,7 +7,7 @@ func (r Root) Leftovers() (paths []string) {
 	if _, held := r.LoopHolder(); held {
 		return nil
 	}
-	for _, path := range []string{r.marker(), r.freezeRecord()} {
+	for _, path := range []string{r.LoopLock().marker, r.freezeRecord()} {
 		if _, err := os.Lstat(path); err == nil {
 			paths = append(paths, path)
 		}

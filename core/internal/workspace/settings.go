@@ -5,56 +5,91 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/joho/godotenv"
 
 	"multi-agent-mux/core/internal/base/text"
 )
 
+// NotifySetting is the one setting that names a command.
+const NotifySetting = "MAM_NOTIFY"
+
+var (
+	// fileSettings are the names that the env file may set.
+	fileSettings = []string{
+		"MAM_MUX", "MAM_LOOP_PY", "MAM_AUTOCOMPLETE", "MAM_BLOCKED_WAIT_S", "MAM_ID_ORDER_WAIT_S", NotifySetting,
+	}
+	// environmentSettings are needed before the env file is read.
+	environmentSettings = []string{RootVariable, "MAM_BIN", "MAM_DEBUG", "MAM_ENV_FILE"}
+)
+
 // Settings are the MAM_* values of the env file, under those of the environment.
-type Settings struct{ defaults map[string]string }
+type Settings struct {
+	defaults map[string]string
+	// RepositoryNotify is the MAM_NOTIFY of an env file in the repository. A clone or an agent may have written it,
+	// so Get hides it until Trust is called with the same command.
+	RepositoryNotify string
+	// Warnings name the MAM_* lines of the env file that have no effect. Each is a cause, a semicolon and a remedy.
+	Warnings []string
+}
 
 // Settings parses the env file. It is never sourced, and its values reach no other process.
 func (r Root) Settings() (Settings, error) {
 	path := cmp.Or(os.Getenv("MAM_ENV_FILE"), filepath.Join(r.Dir, ".mam.env"))
-	content, err := text.ReadFile(path, text.MiB)
+	content, err := text.ReadUserFile(path, envFileLimit)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Settings{}, err
 	}
-	defaults := map[string]string{}
-	// Line by line, so that a refusal can name the line without quoting a secret.
-	for i, line := range strings.Split(content, "\n") {
-		values, err := parseLine(line)
-		if err != nil {
-			return Settings{}, fmt.Errorf("%s, line %d: %w; correct the line or start it with #", path, i+1, err)
-		}
-		for name, value := range values {
-			defaults[strings.ToUpper(name)] = value
+	settings := Settings{}
+	if settings.defaults, err = parseEnvFile(content); err != nil {
+		return Settings{}, fmt.Errorf("%s, %w; correct the line or start it with #", path, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.defaults)) {
+		if strings.HasPrefix(name, "MAM_") && !slices.Contains(fileSettings, name) {
+			settings.Warnings = append(settings.Warnings,
+				fmt.Sprintf("%s in %s has no effect; %s", text.Line(name, 80), path, remedyForUnknown(name)))
 		}
 	}
-	return Settings{defaults}, nil
+	if settings.defaults[NotifySetting] != "" && r.mayHaveWritten(path) {
+		settings.RepositoryNotify = settings.defaults[NotifySetting]
+		delete(settings.defaults, NotifySetting)
+	}
+	return settings, nil
 }
 
-// shellOnly finds a setting that a shell would read and the parser would silently read otherwise:
-// one that follows another word, or whose value expands a variable.
-var shellOnly = regexp.MustCompile(`(?i)^\s*([^#\s]+\s+MAM_\w+=|MAM_\w+\s*=[^#']*\$)`)
+func remedyForUnknown(name string) string {
+	if slices.Contains(environmentSettings, name) {
+		return "set it in the environment instead"
+	}
+	return "correct it to one of " + strings.Join(fileSettings, ", ")
+}
 
-func parseLine(line string) (map[string]string, error) {
-	values, err := godotenv.Unmarshal(line + "\n")
-	if _, nameless := values[""]; err != nil || nameless {
-		return nil, errors.New("not NAME=value, or a quote is left open")
+// mayHaveWritten is false only of a file that lies outside the repository, and that no link in it leads to.
+func (r Root) mayHaveWritten(path string) bool {
+	for _, name := range []string{path, filepath.Dir(path)} {
+		given, _ := filepath.Abs(name)
+		resolved, err := filepath.EvalSymlinks(given)
+		if err != nil || strings.HasPrefix(given+"/", r.Dir+"/") || strings.HasPrefix(resolved+"/", r.Dir+"/") {
+			return true
+		}
 	}
-	if shellOnly.MatchString(strings.TrimPrefix(strings.TrimSpace(line), "export")) {
-		return nil, errors.New("the file is not run by a shell, so give one NAME=value to a line, without $")
+	return false
+}
+
+// Trust lets Get return RepositoryNotify, if that is the command to which the user has agreed.
+func (s Settings) Trust(command string) {
+	if command != "" && command == s.RepositoryNotify {
+		s.defaults[NotifySetting] = command
 	}
-	return values, nil
+}
+
+// WithholdsNotify reports whether no notification is sent only because its command is not trusted.
+func (s Settings) WithholdsNotify() bool {
+	return s.RepositoryNotify != "" && s.Get(NotifySetting) == ""
 }
 
 // Get returns a setting, or "".
@@ -74,22 +109,9 @@ func (s Settings) Seconds(name string, fallback time.Duration) (time.Duration, e
 	if s.Get(name) == "" {
 		return fallback, nil
 	}
-	duration, err := ParseDuration(s.Get(name))
+	duration, err := text.ParseDuration(s.Get(name))
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", name, err)
-	}
-	return duration, nil
-}
-
-// ParseDuration reads a number of seconds, or a duration with its unit.
-func ParseDuration(value string) (time.Duration, error) {
-	spelled := value
-	if _, err := strconv.ParseFloat(value, 64); err == nil {
-		spelled += "s"
-	}
-	duration, err := time.ParseDuration(spelled)
-	if err != nil || duration < 0 {
-		return 0, fmt.Errorf("%q is not a length of time; give seconds (90) or a unit (15m, 2h)", value)
 	}
 	return duration, nil
 }

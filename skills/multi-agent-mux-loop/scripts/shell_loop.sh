@@ -1,14 +1,23 @@
-# shellcheck shell=bash disable=SC2154,SC2034,SC2086
-# The review loop in bash: the way round the Go runner and its parser. run_loop.sh sources it, with the options set.
+# shellcheck shell=bash disable=SC2154,SC2034,SC2086,SC2317
+# The review loop in bash: the way round the Go runner and its parser. With MAM_LOOP_PY=0, `mam loop` takes the lock,
+# checks the options and the team, writes them to options.sh as variables, and becomes this script in a frozen copy.
 # Agents' names have no blanks, so a list of them is one string of words.
 
+# shellcheck source=skills/multi-agent-mux-loop/scripts/run_loop.sh
+. "${BASH_SOURCE[0]%shell_loop.sh}run_loop.sh"
+# shellcheck source=skills/multi-agent-mux-loop/scripts/shell_briefs.sh
+. "${BASH_SOURCE[0]%shell_loop.sh}shell_briefs.sh"
+
 work=$MAM_REAL_ROOT/.mam/shell-loop
+# shellcheck source=/dev/null
+. "$work/options.sh"
 
 note() { printf '%s\n' "$*" >&2; }
 record() { printf '%s\n' "$@" >>"$work/reports/run.log"; } # what `mam report` replays
+printable() { LC_ALL=C tr -d '\000-\010\013-\037\177'; }
 listed() { [[ " $2 " == *" $1 "* ]]; }
-snapshot() { "$MAM_BIN" snapshot "$1" --session "$creator" ${2+"$2" "$3"} 9<&-; }
-mam_collect_changes_diff() { snapshot diff "$1" "$2" >"$work/changes.diff" && printf '%s\n' "$work/changes.diff"; }
+snapshot() { "$MAM_BIN" snapshot "$1" --session "$creator" --exclude "$exclude" "${@:2}" 9<&-; }
+mam_collect_changes_diff() { snapshot diff "$1" "$2" "$work/changes.diff"; }
 verdict_of() { read_tags "$(find_report "$1" review)" | sed -n 's/^verdict //p'; }
 
 # conclude OUTCOME CODE CAUSE
@@ -17,67 +26,21 @@ conclude() {
   exit "$2"
 }
 
-# running ROLE [BUT] lists the agents of a role. One whose process has died is among them: it must be missed, not skipped.
-running() {
-  local name role status
-  while read -r name _ role status _; do
-    [ "$role $status" != "$1 running" ] || listed "$name" "${2-}" || printf '%s ' "$name"
-  done <<<"$team"
+# look WATCH sets tree to a new snapshot, and next_base to its base. WATCH says whether the creator is about to work.
+look() {
+  local seen
+  seen=$(snapshot look "$next_base" "$1") || conclude failed 1 'the tree cannot be approved, for the cause above'
+  next_base=${seen% *} tree=${seen#* }
 }
 
-# only ROLE prints the one running agent of a role.
-only() {
-  # shellcheck disable=SC2046
-  set -- "$1" $(running "$1")
-  [ $# -gt 1 ] || mam_die 6 "no $1 is running; start the team with \`mam up\`"
-  [ $# -eq 2 ] || mam_die 6 "several $1s are running; name one with --$1"
-  printf '%s\n' "$2"
-}
-
-check_team() {
-  local team name state checked=''
-  team=$("$MAM_BIN" status 9<&-) || exit 6
-  [ -n "$creator" ] || creator=$(only creator)
-  [ -n "$planner" ] || [ -z "$plan" ] || planner=$(only planner)
-  reviewers=${reviewers//,/ }
-  [ -z "$all_reviewers" ] || reviewers="$reviewers $(running reviewer "$reviewers")"
-  if [ -z "${reviewers// /}" ]; then
-    reviewers=$(running reviewer "$creator $planner")
-    for name in $team_reviewers; do listed "$name" "$creator $planner $reviewers" || reviewers="$reviewers $name"; done
-  fi
-  [ -n "$reviewers" ] || mam_die 6 "no reviewer is running; start the team with \`mam up\`"
-  if [ -z "$planner" ] && name=$(only planner 2>/dev/null) && ! listed "$name" "$creator $reviewers"; then planner=$name; fi
-  for name in "$creator" ${planner:+"$planner"} $reviewers; do
-    ! listed "$name" "$checked" || mam_die 6 "$name is named twice; creator, planner and reviewers must be distinct agents"
-    checked="$checked $name"
-    state=$(name=$name awk '$1 "" == ENVIRON["name"] && found != "alive" { found = ($5 == "dead") ? $5 : "alive" } END { print found }' <<<"$team")
-    [ -n "$state" ] || mam_die 6 "no agent is named \"$name\"; \`mam status\` lists the team"
-    [ "$state" = alive ] || mam_die 6 "$name is not running; bring it back with \`mam resume --session $name\`"
-  done
-}
-
-# Keeps the base of an unapproved run, of this loop or the Go one, so that its edits are reviewed too.
-choose_base() {
-  local checkpoint=$MAM_REAL_ROOT/.mam/loop-checkpoint.json head
-  head=$(snapshot head) || exit 6
-  if [ -f "$checkpoint" ]; then
-    sed -n 's/^ *"job": "\([0-9a-f-]*\)".*/\1/p' "$checkpoint" >>"$work/jobs"
-    sed -n -e 's/^  "base_tree": "\(.*\)".*/tree \1/p' -e 's/^  "head": "\(.*\)".*/head \1/p' \
-      -e 's/^    "creator": "\(.*\)".*/creator \1/p' "$checkpoint" >"$work/base"
-    mv "$checkpoint" "$work/earlier-checkpoint.json"
-  fi
-  if grep -Fqsx "head $head" "$work/base" && grep -Fqx "creator $creator" "$work/base"; then
-    base=$(sed -n 's/^tree //p' "$work/base")
-    note "The last run was not approved, so this run keeps its base: its edits are reviewed too. To start from the current tree, delete $work/base."
-  else
-    base=$(snapshot take)
-  fi
-  save_base
-}
-
-save_base() {
-  local head
-  head=$(snapshot head) && printf 'tree %s\nhead %s\ncreator %s\n' "$base" "$head" "$creator" >"$work/base"
+# ask_creator KIND BRIEF has the creator work on the tree.
+ask_creator() {
+  look creator_working
+  watch=creator_idle # If the run ends now, the creator may write a little more before it stops.
+  ask "$1" "$2" "$creator"
+  watch=''
+  answer=$(find_report "$creator" "$1")
+  look creator_idle
 }
 
 cancel_jobs() {
@@ -87,15 +50,16 @@ cancel_jobs() {
 
 # deliver KIND AGENT... gives each agent its brief at once, and waits for all their reports.
 deliver() {
-  local kind=$1 agent waiter waiters='' failure='' code diffs=()
+  local kind=$1 agent waiter waiters='' failure='' code files=()
   shift
-  case $kind in review | adjudicate | arbitrate) diffs=(--attach "$CHANGES_DIFF") ;; esac
-  [ "$kind" != review ] || [ -z "$reviewed" ] || diffs+=(--attach "$work/since-last-review.diff")
+  case $kind in review | adjudicate | arbitrate) files=(--attach "$CHANGES_DIFF") ;; esac
+  [ "$kind" != review ] || [ -z "$reviewed" ] || files+=(--attach "$work/since-last-review.diff")
+  case $kind in review | fix) [ ! -f "$work/verify.log" ] || files+=(--attach "$work/verify.log") ;; esac
   for agent; do
     note "$kind started: $agent"
     # --json has it wait for the job's tokens, which the report takes from job.json.
     "$MAM_BIN" job submit --json --agent-session "$agent" --kind "$kind" --prompt-file "$work/briefs/$agent" \
-      --id-file "$work/briefs/$agent.id" ${diffs[@]+"${diffs[@]}"} >/dev/null 9<&- &
+      --timeout "$timeout" --id-file "$work/briefs/$agent.id" ${files[@]+"${files[@]}"} >/dev/null 9<&- &
     waiters="$waiters $!"
   done
   for waiter in $waiters; do
@@ -134,7 +98,8 @@ flaw_of() {
     fix) names='REBUT QUESTION' ;;
   esac
   for name in $names; do
-    ! has_tag_line "$(find_report "$2" "$1")" "near $name" || printf %s "a line is nearly the tag $name, but decorated or misspelled. "
+    ! has_tag_line "$(find_report "$2" "$1")" "near $name" ||
+      printf %s "a line is nearly the tag $name, but decorated or misspelled. "
   done
 }
 
@@ -142,6 +107,7 @@ flaw_of() {
 ask() {
   local kind=$1 brief=$2 agent flaw again=''
   shift 2
+  record "step $brief"
   for agent; do "brief_$brief" "$agent" >"$work/briefs/$agent"; done
   deliver "$kind" "$@"
   for agent; do
@@ -153,7 +119,7 @@ ask() {
   done
   [ -z "$again" ] || deliver "$kind" $again
   if listed "$1" "$creator $planner" && has_tag_line "$(find_report "$1" "$kind")" '[QUESTION]'; then
-    tr -d '\000-\010\013-\037\177' <"$(find_report "$1" "$kind")" >&2
+    printable <"$(find_report "$1" "$kind")" >&2
     conclude needs_person 7 "$1 has the question above; run again with the answer in the task"
   fi
 }
@@ -164,14 +130,57 @@ ask_planner() {
   mv "$(find_report "$planner" "$1")" "$work/reports/plan.md"
 }
 
-# Sets tree, and lists in standing the reviewers who reject it.
+# Sets verify_result to passed, failed or not_started, and verify_cause to the reason.
+run_verify() {
+  record 'step verify'
+  # It runs in the background, because bash handles no signal while it waits for a command in the foreground.
+  (
+    umask "$users_umask"
+    exec "$MAM_BIN" shell-loop verify --dir "$dir" --timeout "$verify_timeout" -- "$verify"
+  ) >"$work/verified" 9<&- &
+  wait $!
+  read -r verify_result verify_cause <"$work/verified"
+}
+
+# Returns when tree differs from the base, and the verify command, if there is one, has passed on that very tree.
+verify_tree() {
+  local passes=0 failures=0 earlier=''
+  while :; do
+    base=$next_base
+    [ "$tree" != "$base" ] || conclude stalled 1 'the diff is empty, and an empty diff is never approved'
+    [ -n "$verify" ] && [ "$tree" != "$verified" ] || return 0
+    # A formatter changes the tree once. A command that changes it twice writes output files.
+    [ $passes -lt 2 ] || conclude tree_changed 1 "the verify command keeps changing the tree; have git ignore what \
+it writes, or name it with --exclude: $(snapshot summary "$verified" "$tree" | tr '\n' ' ')"
+    run_verify
+    if [ "$verify_result" = passed ]; then
+      verified=$tree passes=$((passes + 1)) failures=0 earlier=''
+      record "verified $tree"
+      look creator_idle
+      continue
+    fi
+    verified='' passes=0 failures=$((failures + 1))
+    # The creator gets one try, since the missing program may be a script that the task was to add.
+    if [ "$verify_result" = not_started ] && [[ $earlier = not_started || $failures -ge $max_loop ]]; then
+      conclude failed 1 \
+        "the verify command could not be started: $verify_cause; install what it needs, or correct the command"
+    fi
+    if [ $failures -ge "$max_loop" ]; then
+      tail -n 20 "$work/verify.log" | printable >&2
+      conclude rejected 1 "the verify command has not passed (failures in a row: $failures): $verify_cause"
+    fi
+    earlier=$verify_result
+    ask_creator fix repair
+  done
+}
+
+# Lists in standing the reviewers who reject tree.
 review() {
-  local reviewer verdict now
-  tree=$(snapshot take)
-  [ "$tree" != "$base" ] || conclude stalled 1 'the diff is empty, and an empty diff is never approved'
+  local reviewer verdict
+  verify_tree
   collect_changes "$base" "$tree"
   record "round $round" "tree $tree"
-  [ -z "$reviewed" ] || snapshot diff "$reviewed" "$tree" >"$work/since-last-review.diff"
+  [ -z "$reviewed" ] || snapshot diff "$reviewed" "$tree" "$work/since-last-review.diff" >/dev/null
   ask review review $reviewers
   standing='' reviewed=$tree
   for reviewer in $reviewers; do
@@ -183,11 +192,11 @@ review() {
     esac
     note "$reviewer: $verdict"
   done
-  now=$(snapshot take)
-  [ "$now" != "$tree" ] || { record verdicts; return; }
-  snapshot summary "$tree" "$now" >&2
-  [ -z "$voided" ] || conclude tree_changed 1 \
-    'the tree changed during review, for the second time; if the files above are no part of the change, have git ignore them'
+  look creator_idle
+  [ "$tree" != "$reviewed" ] || { record verdicts; return; }
+  snapshot summary "$reviewed" "$tree" >&2
+  [ -z "$voided" ] || conclude tree_changed 1 "the tree changed during review, for the second time; \
+if the files above are no part of the change, have git ignore them"
   note "The tree changed during review, so the verdicts of round $round are void and it is reviewed again."
   voided=1
   review
@@ -197,14 +206,21 @@ escalate() {
   local reviewer
   for reviewer in $standing; do
     has_tag_line "$(find_report "$reviewer" review)" '[ESCALATE: PLANNER]' || continue
-    if [ -n "$planner" ]; then ask_planner refine replan; else note 'warning: a reviewer escalates, and this run has no planner; going on without one.'; fi
+    if [ -n "$planner" ]; then
+      ask_planner refine replan
+    else
+      note 'warning: a reviewer escalates, and this run has no planner; going on without one.'
+    fi
     return
   done
 }
 
-may_rebut() { [ "$round_rebuttals" -lt "$max_rebut" ] && [ "$rebuttals" -lt "${max_rebut_total:-$((max_rebut * max_loop))}" ]; }
+may_rebut() {
+  [ "$round_rebuttals" -lt "$max_rebut" ] && [ "$rebuttals" -lt "${max_rebut_total:-$((max_rebut * max_loop))}" ]
+}
 
-# Takes the objections that the creator rebuts successfully out of standing. Sets disputed, and lost if one of them stays.
+# Takes the objections that the creator rebuts successfully out of standing.
+# Sets disputed, and lost if one of them stays.
 dispute() {
   local reviewer rebutted kept=''
   rebutted=$(extract_tag_values "$answer" REBUT | tr '\n' ' ')
@@ -239,10 +255,9 @@ dispute() {
 fix() {
   round_rebuttals=0 lost='' edited=''
   while :; do
-    ask fix fix "$creator"
-    answer=$(find_report "$creator" fix)
+    ask_creator fix fix
     dispute
-    tree=$(snapshot take)
+    [ -z "$disputed" ] || look creator_idle
     [ "$tree" = "$reviewed" ] || edited=1 # even if it is undone: a ruling may be about the edit
     [ -z "$lost" ] || continue
     [ "$tree" = "$reviewed" ] && [ -n "$standing" ] || return 0
@@ -252,24 +267,31 @@ fix() {
 
 # Completes the log with what is known only at the end, and what --cleanup would take away.
 close_record() {
-  local id jobs=()
-  record 'version 1' "root $MAM_REAL_ROOT" "dir $(snapshot dir)" "base $base" "outcome $outcome" "cause $cause"
+  local id line jobs=()
+  record "root $MAM_REAL_ROOT" "dir $dir" "base $base" "not_asked $not_asked" "outcome $outcome" "cause $cause"
+  while IFS= read -r line; do [ -z "$line" ] || record "exclude $line"; done <<<"$exclude"
+  while IFS= read -r line; do [ -z "$line" ] || record "remark $line"; done <<<"$remarks"
   printf %s "$task" >"$work/reports/record/task.txt"
+  printf %s "$verify" >"$work/reports/record/verify.txt"
   printf %s "$CHANGES_SUMMARY" >"$work/reports/record/changes.txt"
-  while read -r id; do jobs+=("$MAM_REAL_ROOT/.mam/jobs/$id/job.json"); done < <(cat "$work/finished" "$work/jobs" 2>/dev/null)
+  while read -r id; do jobs+=("$MAM_REAL_ROOT/.mam/jobs/$id/job.json"); done \
+    < <(cat "$work/finished" "$work/jobs" 2>/dev/null)
   cat /dev/null ${jobs[@]+"${jobs[@]}"} >"$work/reports/record/jobs.json" 2>/dev/null
   [ -z "$CHANGES_DIFF" ] || mv "$CHANGES_DIFF" "$work/reports/changes.diff"
 }
 
-promote() {
-  local reports=$MAM_REAL_ROOT/.agents/reports
-  promoted=$reports/$(date -u +%Y%m%d-%H%M%S)-$$
-  mkdir -p "$reports" && { [ -n "$(ls -A "$reports")" ] || echo '*' >"$reports/.gitignore"; } &&
-    { printf '# %s in round %s\n\n%s\n' "$outcome" "$round" "$cause" && task_section; } >"$work/reports/summary.md" &&
-    mv "$work/reports" "$promoted"
+# The summary is written first, because `shell-loop enter` masks the secrets in the reports and prepares their folder.
+export_reports() {
+  local sequence
+  {
+    printf '# %s in round %s\n\n%s\n' "$outcome" "$round" "$cause${remarks:+$'\n\n'$remarks}" && task_section
+  } >"$work/reports/summary.md" &&
+    sequence=$("$MAM_BIN" shell-loop enter "$run" 9<&-) && record "sequence $sequence" &&
+    mv "$work/reports" "$MAM_REAL_ROOT/.agents/reports/$run" &&
+    "$MAM_BIN" shell-loop save-result "$run" 9<&-
 }
 
-# Runs at every exit once the team is checked.
+# Runs at every exit.
 end_run() {
   local code=$? id
   trap '' HUP INT TERM
@@ -277,53 +299,72 @@ end_run() {
   # shellcheck disable=SC2046
   kill $(jobs -p) 2>/dev/null # a waiter that is told to stop cancels its job
   wait
-  [ $code -ne 0 ] || [ "$outcome" = approved ] || code=1
-  [ $code -le 128 ] || outcome=interrupted cause='stopped by a signal'
+  if [ $code -gt 128 ]; then
+    outcome=interrupted cause='stopped by a signal'
+    record "signal $((code - 128))"
+  elif [ "$outcome" = failed ]; then
+    code=1
+  fi
   find "$work/briefs" -name '*.id' -exec cat {} + >"$work/jobs"
-  [ $code -eq 0 ] || cancel_jobs
+  if [ $code -eq 0 ]; then
+    remarks=$(snapshot approve "$base" "$tree")
+    [ -z "$remarks" ] || note "$remarks"
+  else
+    cancel_jobs
+    snapshot end "$watch"
+  fi
   close_record
-  promote || outcome=failed code=1 cause="cannot write $promoted"
+  if ! export_reports; then
+    leave
+    mam_die 1 "the run has ended as $outcome, but its reports or its result cannot be written, for the cause above"
+  fi
   if [ $code -eq 0 ]; then
     [ -z "$cleanup" ] || while read -r id; do rm -rf "$MAM_REAL_ROOT/.mam/jobs/${id:?}"; done <"$work/finished"
     rm -rf "$work"
-    printf 'approved in round %s: %s\nReports: %s\n' "$round" "$cause" "$promoted"
-  else
-    [ -z "$base" ] || save_base # a commit up to here is the creator's
-    printf 'not approved (%s)\nReports: %s\n' "$outcome" "$promoted"
-    note "mam: $cause"
   fi
   leave
+  # This prints the result and sends the notification. The exit code stays this loop's own decision.
+  "$MAM_BIN" shell-loop tell ${json:+--json} "$run" || [ $code -ne 0 ] || code=1
   exit $code
+}
+
+# Takes over the lock that mam has left open, and tells `mam loop --detach` once the run can be stopped cleanly.
+begin_run() {
+  [ "$MAM_LOOP_LOCK_FD" = 9 ] || eval "exec 9<&$((MAM_LOOP_LOCK_FD)) $((MAM_LOOP_LOCK_FD))<&-"
+  mam_keep_loop_lock
+  export -n MAM_LOOP_LOCK_FD # No child may take the lock for its own.
+  outcome=failed cause='a step failed, for the cause above' round=0 rebuttals=0 next_base=$base
+  reviewed='' verified='' voided='' remarks='' watch='' CHANGES_DIFF='' CHANGES_SUMMARY=''
+  trap end_run EXIT
+  trap 'exit 129' HUP
+  trap 'exit 130' INT
+  trap 'exit 143' TERM
+  record "creator $creator" "planner $planner" "reviewers $reviewers" "max_loop $max_loop"
+  exec 4>&-
 }
 
 shell_loop() {
   set -f
+  users_umask=$(umask)
   umask 077
-  check_team
-  outcome=failed cause='a step failed, for the cause above' base='' round=0 rebuttals=0 reviewed='' voided='' CHANGES_DIFF='' CHANGES_SUMMARY=''
-  mkdir -p "$work/briefs"
-  find "$work/briefs" -name '*.id' -exec cat {} + >"$work/jobs" # those of a killed run
-  choose_base
-  cancel_jobs
-  rm -rf "$work/briefs" "$work/reports" "$work/finished" "$MAM_REAL_ROOT/.mam/loop-result.json"
-  mkdir "$work/briefs" "$work/reports" "$work/reports/record"
-  record "creator $creator" "planner $planner" "reviewers $reviewers" "max_loop $max_loop"
-  trap end_run EXIT
-
+  begin_run
   [ -z "$plan" ] || ask_planner plan plan
   for ((talk = 0; ${plan:-0} && talk < plan_talk; talk++)); do
     ask critique critique "$creator"
     ask_planner refine refine
   done
-  ask implement implement "$creator"
-  answer=$(find_report "$creator" implement)
+  ask_creator implement implement
   until [ -n "$reviewed" ] && [ -z "$edited" ] && [ -z "$standing" ]; do
     round=$((round + 1))
     review
     [ -n "$standing" ] || break
-    [ "$round" -lt "$max_loop" ] || conclude rejected 1 "not approved by$standing after round $round, the last that --max-loop allows"
+    [ "$round" -lt "$max_loop" ] ||
+      conclude rejected 1 "not approved by$standing after round $round, the last that --max-loop allows"
     escalate
     fix
   done
-  conclude approved 0 "every reviewer approved tree $tree"
+  [ -n "$not_asked" ] || conclude approved 0 "every reviewer approved tree $tree"
+  conclude approved 0 "${reviewers// /, } approved tree $tree; stopped, and so not asked: ${not_asked// /, }"
 }
+
+shell_loop

@@ -53,13 +53,15 @@ func (c *conversation) database() string { return inHome("conversations", c.id+"
 // add stores a message for the model, and the step that shows it in the transcript.
 func (c *conversation) add(message, step object) {
 	c.messages = append(c.messages, message)
-	step["step_index"], step["status"], step["created_at"] = len(c.messages)-1, "DONE", time.Now().UTC().Format(time.RFC3339)
+	step["step_index"], step["status"] = len(c.messages)-1, "DONE"
+	step["created_at"] = time.Now().UTC().Format(time.RFC3339)
 	must(os.WriteFile(c.database(), encode(c.messages), 0o600))
 	appendLine(inHome("brain", c.id, ".system_generated", "logs", "transcript_full.jsonl"), string(encode(step)))
 }
 
 func note(message string) {
-	appendLine(*logFile, fmt.Sprintf("I%s %7d manager.go:1] %s", time.Now().Format("0102 15:04:05.000000"), os.Getpid(), message))
+	appendLine(*logFile,
+		fmt.Sprintf("I%s %7d manager.go:1] %s", time.Now().Format("0102 15:04:05.000000"), os.Getpid(), message))
 }
 
 func appendLine(path, line string) {

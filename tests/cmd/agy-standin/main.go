@@ -20,7 +20,8 @@ var (
 	logFile = flag.String("log-file", os.DevNull, "")
 	resume  = flag.String("conversation", "", "")
 	model   = flag.String("model", "default", "")
-	_       = flag.String("mode", "", "")
+	mode    = flag.String("mode", "", "")
+	_       = flag.String("effort", "", "")
 	_       = flag.String("add-dir", "", "")
 	_       = flag.Bool("dangerously-skip-permissions", false, "")
 )
@@ -110,7 +111,11 @@ func (t *terminal) draw() {
 	if t.cancel != nil {
 		hint = "esc to cancel"
 	}
-	fmt.Printf("\x1b[H\x1b[2JAntigravity CLI\r\n%s\r\n> %s\r\n%s\r\n%s", rule, t.input, rule, hint)
+	input := t.input
+	if input == "" && *mode == "accept-edits" {
+		input = "\x1b[38;5;8mEdits are accepted (shift+tab to cycle)\x1b[0m"
+	}
+	fmt.Printf("\x1b[H\x1b[2JAntigravity CLI\r\n%s\r\n> %s\r\n%s\r\n%s", rule, input, rule, hint)
 }
 
 func must(err error) {

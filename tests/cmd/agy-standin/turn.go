@@ -32,7 +32,8 @@ type answer struct {
 
 func (c *conversation) turn(ctx context.Context, prompt string) error {
 	appendLine(inHome("history.jsonl"), string(encode(object{"display": prompt, "conversationId": c.id})))
-	c.add(object{"role": "user", "content": prompt}, object{"type": "USER_INPUT", "content": "<USER_REQUEST>\n" + prompt + "\n</USER_REQUEST>"})
+	c.add(object{"role": "user", "content": prompt},
+		object{"type": "USER_INPUT", "content": "<USER_REQUEST>\n" + prompt + "\n</USER_REQUEST>"})
 	for {
 		answer, err := ask(ctx, c.messages)
 		if err != nil {
@@ -53,11 +54,15 @@ func (c *conversation) turn(ctx context.Context, prompt string) error {
 	}
 }
 
-var statusNames = map[int]string{http.StatusTooManyRequests: "RESOURCE_EXHAUSTED", http.StatusUnauthorized: "UNAUTHENTICATED"}
+var statusNames = map[int]string{
+	http.StatusTooManyRequests: "RESOURCE_EXHAUSTED",
+	http.StatusUnauthorized:    "UNAUTHENTICATED",
+}
 
 func ask(ctx context.Context, messages []object) (a answer, err error) {
 	body := bytes.NewReader(encode(object{"model": *model, "messages": messages, "tools": tools}))
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, os.Getenv("AGY_STANDIN_MODEL")+"/v1/chat/completions", body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost,
+		os.Getenv("AGY_STANDIN_MODEL")+"/v1/chat/completions", body)
 	must(err)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

@@ -78,7 +78,8 @@ func (c *claude) hook(event string, more fields) {
 		for _, hook := range group.Hooks {
 			command := exec.Command("sh", "-c", hook.Command)
 			command.Stdin = bytes.NewReader(must(json.Marshal(payload)))
-			command.Env = append(os.Environ(), "CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID="+c.id, fmt.Sprint("CLAUDE_PID=", os.Getpid()))
+			command.Env = append(os.Environ(), "CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID="+c.id,
+				fmt.Sprint("CLAUDE_PID=", os.Getpid()))
 			_ = command.Run()
 		}
 	}
@@ -170,14 +171,18 @@ func (c *claude) stopped(message, failure string, background int) {
 // interrupted fires no hook.
 func (c *claude) interrupted() {
 	if c != nil {
-		c.write(fields{"type": "user", "message": fields{"role": "user", "content": textBlock("[Request interrupted by user]")}})
+		c.write(fields{
+			"type": "user", "message": fields{"role": "user", "content": textBlock("[Request interrupted by user]")},
+		})
 	}
 }
 
 func textBlock(text string) []fields { return []fields{{"type": "text", "text": text}} }
 
 func (c *claude) write(entry fields) {
-	maps.Copy(entry, fields{"sessionId": c.id, "cwd": c.cwd, "uuid": newUUID(), "isSidechain": false, "timestamp": time.Now().UTC()})
+	maps.Copy(entry, fields{
+		"sessionId": c.id, "cwd": c.cwd, "uuid": newUUID(), "isSidechain": false, "timestamp": time.Now().UTC(),
+	})
 	_ = os.MkdirAll(filepath.Dir(c.transcript()), 0o700)
 	script.Append(c.transcript(), entry)
 }

@@ -109,10 +109,19 @@ func (a *agent) submit() {
 	case "/resume":
 		a.claude.move(argument, "resume")
 	default:
-		a.claude.prompted(line, a.turn == nil)
-		a.queue = append(a.queue, line)
-		if a.frozen = a.script.Frozen > 0; a.frozen {
-			a.after(a.script.Frozen, func() { a.frozen = false })
+		if a.script.Hesitant == 0 {
+			a.accept(line)
+			return
 		}
+		a.history = append(a.history, line)
+		a.after(a.script.Hesitant, func() { a.accept(line) })
+	}
+}
+
+func (a *agent) accept(line string) {
+	a.claude.prompted(line, a.turn == nil)
+	a.queue = append(a.queue, line)
+	if a.frozen = a.script.Frozen > 0; a.frozen {
+		a.after(a.script.Frozen, func() { a.frozen = false })
 	}
 }

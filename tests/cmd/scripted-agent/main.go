@@ -93,6 +93,8 @@ func (a *agent) open() {
 	a.claude.open()
 	a.deaf = a.script.Deaf > 0
 	a.after(a.script.Deaf, func() { a.deaf = false })
+	a.input = option(os.Args[1:], "--")
+	a.submit()
 }
 
 func (a *agent) after(delay time.Duration, do func()) {

@@ -25,9 +25,11 @@ func (a *agent) draw() {
 	case a.dialog == nil:
 		lines = append(lines, "", rule, "❯\u00a0"+box, rule, "  "+footer)
 	case a.dialog.permission:
-		lines = append(lines, rule, " Bash command", "   "+a.dialog.text, " Do you want to proceed?", " ❯ 1. Yes", "   2. No", " Esc to cancel")
+		lines = append(lines, rule, " Bash command", "   "+a.dialog.text, " Do you want to proceed?", " ❯ 1. Yes",
+			"   2. No", " Esc to cancel")
 	default:
-		lines = append(lines, rule, " "+a.dialog.text, " ❯ 1. No, exit", "   2. Yes", " Enter to confirm · Esc to cancel")
+		lines = append(lines, rule, " "+a.dialog.text, " ❯ 1. No, exit", "   2. Yes",
+			" Enter to confirm · Esc to cancel")
 	}
 	// Each line erases its own remainder, so that a reader never finds the screen blank.
 	screen := strings.ReplaceAll(strings.Join(lines, "\n"), "\n", "\x1b[K\r\n")

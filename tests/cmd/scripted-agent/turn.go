@@ -92,7 +92,8 @@ func (a *agent) spawn(snippet string, env []string, ended func(*os.Process), ext
 	go func() {
 		_ = command.Wait()
 		// A closing pane hangs up on the snippet too, which must not pass for the end of its work.
-		if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGHUP || status.ExitStatus() == hungUp {
+		if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGHUP ||
+			status.ExitStatus() == hungUp {
 			a.posted <- func() { a.exit(hungUp, "other") }
 		}
 		a.posted <- func() { ended(command.Process) }
@@ -119,7 +120,9 @@ func (a *agent) beginTurn(prompt string, t *turn) {
 				return
 			}
 			ack := func() { _, _ = acksOut.WriteString("\n") }
-			a.posted <- func() { a.obey(t, strings.TrimSuffix(verb, "\x00"), strings.TrimSuffix(argument, "\x00"), ack) }
+			a.posted <- func() {
+				a.obey(t, strings.TrimSuffix(verb, "\x00"), strings.TrimSuffix(argument, "\x00"), ack)
+			}
 		}
 	}()
 }

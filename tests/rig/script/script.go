@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -40,6 +41,8 @@ type Script struct {
 	ClaimsReady bool
 	// Frozen is how long the agent draws nothing after it accepts a line.
 	Frozen time.Duration
+	// Hesitant is how long the agent shows a line that it has accepted, before it signals that or starts on it.
+	Hesitant time.Duration
 	// PutsBack makes an interruption return the prompt to the input box, and leave no trace in the transcript.
 	PutsBack bool
 	// Forgetful makes --resume open a new conversation without a word.
@@ -101,9 +104,12 @@ func (f Files) Save(s Script) error {
 	return os.Rename(f.path(".new"), f.path(".json"))
 }
 
-// Load gives the zero Script to an agent that has none.
+// Load gives the zero Script to an agent that has none. A run's own agent, NAME@OWNER, falls back on that of NAME.
 func (f Files) Load() (s Script) {
-	data, _ := os.ReadFile(f.path(".json"))
+	data, err := os.ReadFile(f.path(".json"))
+	if model, _, isOwn := strings.Cut(f.Session, "@"); err != nil && isOwn {
+		return Files{f.Dir, model}.Load()
+	}
 	_ = json.Unmarshal(data, &s)
 	return s
 }

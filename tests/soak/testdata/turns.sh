@@ -119,7 +119,7 @@ turn() {
 # verify FAILURES EDITS fails on its first runs, and then edits the tree on some, as a formatter would.
 verify() {
 	look
-	run=$(grep -c '^verify - - ran' "$SCRIPTED_AGENT_DIR/diary")
+	run=$(grep -c '^verify - - ran' "$SCRIPTED_AGENT_DIR/diary" || true)
 	note ran
 	echo "said-$$"
 	[ "$run" -ge "$1" ] || return 1

@@ -19,10 +19,10 @@ import (
 // Instance has a home and a state folder of its own.
 func Instance(t testing.TB, kind agent.Kind) agent.Instance {
 	home := map[string]string{"HOME": t.TempDir()}
-	for _, name := range kind.Traits().HomeVariables {
+	for _, name := range kind.HomeVariables {
 		home[name] = ""
 	}
-	row := registry.Row{Agent: kind.Traits().Name, Pane: registry.Pane{Cwd: "/repo"}, Settings: registry.Settings{Home: home}}
+	row := registry.Row{Agent: kind.Name, Pane: registry.Pane{Cwd: "/repo"}, Settings: registry.Settings{Home: home}}
 	return agent.Instance{Row: row, StateDir: t.TempDir()}
 }
 
@@ -31,7 +31,9 @@ func Launch(t testing.TB, kind agent.Kind, settings registry.Settings) agent.Lau
 	in := Instance(t, kind)
 	settings.Home = in.Settings.Home
 	in.Settings = settings
-	return agent.Launch{Instance: in, Mam: "/my bin/mam", JobsDir: "/root/.mam/jobs", HookCommand: []string{"mam", "hook"}}
+	return agent.Launch{
+		Instance: in, Mam: "/my bin/mam", JobsDir: "/root/.mam/jobs", HookCommand: []string{"mam", "hook"},
+	}
 }
 
 // Read is the content of a file that must exist.
@@ -74,9 +76,11 @@ func Program(t testing.TB, script string) string {
 func Outline(events []agent.Event) (outline []string) {
 	for _, event := range events {
 		words := []string{string(event.Type), event.Job, event.Reason}
-		if event.Background {
+		if event.OnlyCommands {
+			words = append(words, "commands")
+		} else if event.Background {
 			words = append(words, "background")
-		} else if event.Type == agent.TurnEnded {
+		} else if event.Type == agent.TurnEnded || event.Type == agent.Said {
 			words = append(words, event.Text)
 		}
 		outline = append(outline, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
@@ -90,7 +94,9 @@ func RefusesBadIDs(t *testing.T, kind agent.Kind, valid string) {
 	ran := filepath.Join(in.StateDir, "ran")
 	in.Settings.Command = Program(t, ": > '"+ran+"'")
 	assert.Assert(t, kind.ValidID(valid))
-	for _, id := range []string{"", "*", "../..", "--all", valid[:len(valid)-1], valid + "\n", valid + "/..", valid + "' OR '1"} {
+	for _, id := range []string{
+		"", "*", "../..", "--all", valid[:len(valid)-1], valid + "\n", valid + "/..", valid + "' OR '1",
+	} {
 		assert.Check(t, !kind.ValidID(id), "%q", id)
 		assert.Check(t, kind.Purge(t.Context(), in, id) != nil, "%q", id)
 		_, err := kind.Stored(t.Context(), in, id)
@@ -100,7 +106,9 @@ func RefusesBadIDs(t *testing.T, kind agent.Kind, valid string) {
 }
 
 // ReadsInPieces checks that a transcript gives the same events whether it is read at once or line by line.
-func ReadsInPieces(t *testing.T, content string, read func(path string, after agent.Cursor) ([]agent.Event, agent.Cursor, error)) []agent.Event {
+func ReadsInPieces(
+	t *testing.T, content string, read func(path string, after agent.Cursor) ([]agent.Event, agent.Cursor, error),
+) []agent.Event {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "transcript")
 	var pieces []agent.Event

@@ -19,23 +19,36 @@ import (
 	"multi-agent-mux/core/internal/registry"
 )
 
-// Kind is agy.
-type Kind struct{}
+const executable = "agy"
 
-// Traits name no tested version: agy has no package that the tests could install.
-func (Kind) Traits() agent.Traits {
-	return agent.Traits{
-		Name: "agy", Aliases: []string{"antigravity"}, Executable: "agy", Vendor: "Google",
+// Kind describes agy, which has no tested version because it has no package that the tests could install.
+func Kind() agent.Kind {
+	return agent.Kind{
+		Name:             "agy",
+		Executable:       executable,
+		Vendor:           "Google",
 		AnswersByMessage: true,
+		TakesEffort:      true,
 		EnterDelay:       1500 * time.Millisecond,
 		ExitLine:         "/quit",
 		InterruptKeys:    []mux.Key{mux.Escape},
 		ClearKeys:        []mux.Key{mux.CtrlU},
-	}
+
+		Launch:  launchCommand,
+		Inspect: inspect,
+		Now:     cursorNow,
+		Events:  readEvents,
+		Watch:   watchedPaths,
+		Tokens:  countTokens,
+		Visited: listVisits,
+		Stored:  isStored,
+		Use:     useOf,
+		Purge:   purge,
+	}.WithDefaults()
 }
 
-// Launch gives no ID: agy makes one at the first prompt.
-func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, error) {
+// launchCommand gives no ID: agy makes one at the first prompt.
+func launchCommand(_ context.Context, launch agent.Launch) (agent.Command, error) {
 	if err := cmp.Or(
 		launch.RefuseFlags(agent.ChoosesConversation, "--conversation", "--continue", "-c"),
 		launch.RefuseFlags(agent.HidesTurns, "--log-file", "--print", "--prompt", "-p"),
@@ -46,7 +59,10 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	if err := os.Remove(log); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return agent.Command{}, err
 	}
-	command := agent.Command{Argv: []string{launch.Executable(k.Traits()), "--log-file", log}, Warnings: warnings(launch)}
+	command := agent.Command{
+		Argv:     []string{launch.Executable(executable), "--log-file", log},
+		Warnings: warnings(launch),
+	}
 	if launch.Resume {
 		command.ConversationID = launch.ConversationID
 		command.Argv = append(command.Argv, "--conversation", launch.ConversationID)
@@ -54,13 +70,17 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	for _, folder := range append(launch.WritableFolders(), launch.JobsDir) {
 		command.Argv = append(command.Argv, "--add-dir", folder)
 	}
-	command.Argv = slices.Concat(command.Argv, mode(launch), launch.DefaultFlag(launch.Settings.Model, "--model"), launch.Settings.Args)
+	command.Argv = slices.Concat(command.Argv, mode(launch),
+		launch.DefaultFlag(launch.Settings.Model, "--model"),
+		launch.DefaultFlag(launch.Settings.Effort, "--effort"),
+		launch.Settings.Args)
 	return command, nil
 }
 
 const skipPermissions = "--dangerously-skip-permissions"
 
 // mode leaves a read-only agent in agy's default, which asks before it writes. Plan mode lets the shell write.
+// No flag ends agy's dialogs safely: the one that skips them also approves the model's requests to leave its sandbox.
 func mode(launch agent.Launch) []string {
 	switch level := launch.Settings.Permissions; {
 	case level == registry.ReadOnly || launch.GivenFlag("--mode", skipPermissions) != "":
@@ -77,12 +97,17 @@ func warnings(launch agent.Launch) (told []string) {
 	case registry.Full:
 		commands = nil
 	case registry.ReadOnly:
-		told = append(told, "agy has no read-only mode: it writes whatever its own settings allow, and asks about the rest")
+		told = append(told,
+			"agy has no read-only mode: it writes whatever its own settings allow, and asks about the rest")
 	default:
 		commands = append([]string{text.ShellCommand(launch.Mam, "job")}, commands...)
 	}
+	if launch.Settings.Permissions != registry.Full {
+		told = append(told, "MAM cannot confine agy: only agy's own settings keep it from credentials and the network")
+	}
 	if len(commands) > 0 {
-		told = append(told, "agy takes allowed commands only from its own settings; to run unattended, allow there: "+strings.Join(commands, ", "))
+		told = append(told, "agy takes allowed commands only from its own settings; to run unattended, allow there: "+
+			strings.Join(commands, ", "))
 	}
 	if launch.Settings.Trust {
 		told = append(told, "agy has no way to trust a folder in advance; answer its dialog once")

@@ -22,16 +22,45 @@ const (
 // These screens follow public descriptions of agy. They are not captures.
 func TestScreens(t *testing.T) {
 	rule := strings.Repeat("─", 30) + "\n"
+	prompt := rule + "Run this command?\n> 1. Yes\n4. No, cancel\nesc to cancel"
 	for styled, want := range map[string]agent.Status{
-		"  Run this command?\n" + rule + ">\n" + rule + "? for shortcuts":  {State: agent.Idle},
-		rule + "> half a\n" + rule:                                         {State: agent.Idle, Input: "half a"},
-		rule + ">\n" + rule + "esc to cancel":                              {State: agent.Working},
-		rule + ">\n" + rule:                                                {State: agent.Unknown},
-		rule + "Run this command?\n> 1. Yes\n4. No, cancel\nesc to cancel": {State: agent.Blocked, Dialog: "a permission prompt"},
-		"> Yes, I trust this folder\n  No, exit":                           {State: agent.Blocked, Dialog: "the folder trust dialog"},
+		"  Run this command?\n" + rule + ">\n" + rule + "? for shortcuts": {State: agent.Idle},
+		rule + "> half a\n" + rule:                                        {State: agent.Idle, Input: "half a"},
+		rule + ">\n" + rule + "esc to cancel":                             {State: agent.Working},
+		rule + ">\n" + rule:                                               {State: agent.Unknown},
+
+		prompt:                                   {State: agent.Blocked, Dialog: "a permission prompt"},
+		"> Yes, I trust this folder\n  No, exit": {State: agent.Blocked, Dialog: "the folder trust dialog"},
 	} {
-		assert.Check(t, cmp.Equal(Kind{}.Inspect(agent.Instance{}, &mux.Screen{Styled: styled}), want), styled)
+		assert.Check(t, cmp.Equal(Kind().Inspect(agent.Instance{}, &mux.Screen{Styled: styled}), want), styled)
 	}
+}
+
+func TestGreyHintIsNotInput(t *testing.T) {
+	rule := strings.Repeat("─", 30) + "\n"
+	styled := rule + "> \x1b[38;5;8mEdits are accepted (shift+tab\n  to cycle)\x1b[0m\n" + rule + "? for shortcuts"
+	assert.Equal(t, Kind().Inspect(agent.Instance{}, &mux.Screen{Styled: styled}), agent.Status{State: agent.Idle})
+}
+
+func TestUnderAStatusLineTheFilesTellTheState(t *testing.T) {
+	in, rule := agenttest.Instance(t, Kind()), strings.Repeat("─", 30)+"\n"
+	state := func() agent.State {
+		return Kind().Inspect(in, &mux.Screen{Styled: rule + ">\n" + rule + "main | 12% of context"}).State
+	}
+	assert.Equal(t, state(), agent.Idle)
+	prompt := func() {
+		logged(t, in, "Forwarding user message to conversation "+own)
+		_, transcript := current(in)
+		agenttest.Append(t, transcript, `{"type":"USER_INPUT","status":"DONE"}`)
+		assert.Equal(t, state(), agent.Working)
+	}
+	prompt()
+	logged(t, in, "agent executor error: UNKNOWN")
+	assert.Equal(t, state(), agent.Idle)
+	prompt()
+	_, transcript := current(in)
+	agenttest.Append(t, transcript, `{"type":"PLANNER_RESPONSE","status":"DONE","content":"Done."}`)
+	assert.Equal(t, state(), agent.Idle)
 }
 
 func TestLaunchWarnsOfWhatAgyCannotEnforce(t *testing.T) {
@@ -40,20 +69,24 @@ func TestLaunchWarnsOfWhatAgyCannotEnforce(t *testing.T) {
 		registry.Workspace: {"--mode accept-edits", "allow there: '/my bin/mam' job, make"},
 		registry.Full:      {skipPermissions, "answer its dialog once"},
 	} {
-		launch := agenttest.Launch(t, Kind{}, registry.Settings{Permissions: level, Allow: []string{"make"}, Trust: true})
+		launch := agenttest.Launch(t, Kind(),
+			registry.Settings{Permissions: level, Allow: []string{"make"}, Trust: true})
 		logged(t, launch.Instance, "Streaming conversation "+own)
-		command, err := Kind{}.Launch(t.Context(), launch)
+		command, err := Kind().Launch(t.Context(), launch)
 		assert.NilError(t, err)
 		assert.Check(t, cmp.Equal(strings.Join(command.Argv[5:], " "), want.args))
 		assert.Check(t, cmp.Contains(strings.Join(command.Warnings, "\n"), want.warning))
-		assert.Check(t, cmp.Len(Kind{}.Visited(launch.Instance), 0), "the last process's log was kept")
+		assert.Check(t, cmp.Len(Kind().Visited(launch.Instance), 0), "the last process's log was kept")
 	}
 }
 
 func stored(t *testing.T) agent.Instance {
-	in := agenttest.Instance(t, Kind{})
+	in := agenttest.Instance(t, Kind())
 	for _, id := range []string{own, theirs} {
-		for _, path := range []string{"conversations/ID.db", "conversations/ID.db-wal", "brain/ID/task.md", "presence/ID.lock", "annotations/ID.pbtxt"} {
+		for _, path := range []string{
+			"conversations/ID.db", "conversations/ID.db-wal", "brain/ID/task.md",
+			"presence/ID.lock", "annotations/ID.pbtxt",
+		} {
 			agenttest.Append(t, home(in)+"/"+strings.Replace(path, "ID", id, 1), id)
 		}
 		agenttest.Append(t, home(in)+"/history.jsonl", `{"display":"`+own+`","conversationId":"`+id+`"}`)
@@ -64,24 +97,27 @@ func stored(t *testing.T) agent.Instance {
 func TestPurgeLeavesEveryOtherConversation(t *testing.T) {
 	in := stored(t)
 	for range 2 {
-		assert.NilError(t, Kind{}.Purge(t.Context(), in, own))
+		assert.NilError(t, Kind().Purge(t.Context(), in, own))
 	}
 	assert.DeepEqual(t, len(agent.Glob(home(in), "*/*")), 5)
 	assert.Check(t, cmp.Len(filesOf(in, theirs), 5))
-	assert.Equal(t, agenttest.Read(t, home(in)+"/history.jsonl"), `{"display":"`+own+`","conversationId":"`+theirs+`"}`+"\n")
+	assert.Equal(t, agenttest.Read(t, home(in)+"/history.jsonl"),
+		`{"display":"`+own+`","conversationId":"`+theirs+`"}`+"\n")
 }
 
 func TestPurgeRefusesAnUnknownLayout(t *testing.T) {
-	for _, path := range []string{"conversations/" + own + ".v3", "threads/" + own + "/data", "conversations/w/" + own + ".db"} {
+	for _, path := range []string{
+		"conversations/" + own + ".v3", "threads/" + own + "/data", "conversations/w/" + own + ".db",
+	} {
 		in := stored(t)
 		agenttest.Append(t, home(in)+"/"+path, "")
-		assert.ErrorContains(t, Kind{}.Purge(t.Context(), in, own), "nothing was deleted")
+		assert.ErrorContains(t, Kind().Purge(t.Context(), in, own), "nothing was deleted")
 		assert.Check(t, cmp.Len(filesOf(in, own), 5))
 	}
 	in := stored(t)
 	agenttest.Append(t, home(in)+"/brain/"+child+"/task.md", "")
-	assert.ErrorContains(t, Kind{}.Purge(t.Context(), in, child), "no database of its own")
-	assert.ErrorContains(t, Kind{}.Purge(t.Context(), agenttest.Instance(t, Kind{}), own), "not laid out as MAM knows")
+	assert.ErrorContains(t, Kind().Purge(t.Context(), in, child), "no database of its own")
+	assert.ErrorContains(t, Kind().Purge(t.Context(), agenttest.Instance(t, Kind()), own), "not laid out as MAM knows")
 }
 
-func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind{}, own) }
+func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind(), own) }

@@ -2,20 +2,20 @@ package agy
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
 )
 
 func processLog(in agent.Instance) string { return filepath.Join(in.StateDir, "agy.log") }
 
 // The log quotes prompts, so a message counts only right after the header of its line.
-var logLine = regexp.MustCompile(`^(?:ERROR: logging before google\.Init: )?[IWE]\d{4} [\d:.]+ +\d+ \w+\.go:\d+\] (.*)`)
+var logLine = text.Pattern(`^(?:ERROR: logging before google\.Init: )?[IWE]\d{4} [\d:.]+ +\d+ \w+\.go:\d+\] (.*)`)
 
 func message(line []byte) string {
-	if match := logLine.FindSubmatch(line); match != nil {
+	if match := logLine().FindSubmatch(line); match != nil {
 		return string(match[1])
 	}
 	return ""
@@ -38,8 +38,8 @@ func shown(line []byte) (string, bool) {
 	return conversationAfter(line, "Streaming", "Forwarding user message to")
 }
 
-// Visited follows the process log. When asked to resume an ID that it lacks, agy shows a new one.
-func (Kind) Visited(in agent.Instance) []agent.Visit {
+// listVisits follows the process log. When asked to resume an ID that it lacks, agy shows a new one.
+func listVisits(in agent.Instance) []agent.Visit {
 	var visits agent.Visits
 	created := map[string]bool{}
 	_, _ = statefile.Scan(processLog(in), 0, func(line []byte, _ int64) {

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
 )
 
 // transcriptFile is the one of the two transcripts that does not cut long messages short.
@@ -24,25 +24,22 @@ func current(in agent.Instance) (id, transcript string) {
 	return id, filepath.Join(home(in), "brain", id, ".system_generated", "logs", transcriptFile)
 }
 
-// Hook is never called.
-func (Kind) Hook([]byte) []agent.Event { return nil }
-
-// Now is the end of the process log and of the transcript.
-func (Kind) Now(in agent.Instance) agent.Cursor {
+// cursorNow is the end of the process log and of the transcript.
+func cursorNow(in agent.Instance) agent.Cursor {
 	_, transcript := current(in)
 	return agent.Cursor{}.Mark(processLog(in), transcript)
 }
 
-// Watch is the transcript's folder.
-func (Kind) Watch(in agent.Instance) []string {
+// watchedPaths is the transcript's folder.
+func watchedPaths(in agent.Instance) []string {
 	if id, transcript := current(in); id != "" {
 		return []string{filepath.Dir(transcript)}
 	}
 	return nil
 }
 
-// Events reads the process log first and lists it last, so that no abort comes before the prompt that it ends.
-func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+// readEvents reads the process log first and lists it last, so that no abort comes before the prompt that it ends.
+func readEvents(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 	id, transcript := current(in)
 	if id == "" {
 		return nil, after, nil
@@ -79,7 +76,7 @@ func decode(line []byte) (s step) {
 // The cursor carries a key for each background task that has not ended.
 const taskKey = "task:"
 
-var backgroundTask = regexp.MustCompile(`background task with task id: (\S+)`)
+var backgroundTask = text.Pattern(`background task with task id: (\S+)`)
 
 func readSteps(transcript string, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 	tasks := agent.Cursor{}
@@ -90,12 +87,17 @@ func readSteps(transcript string, after agent.Cursor) ([]agent.Event, agent.Curs
 		case s.Type == "USER_INPUT":
 			return agent.Event{Type: agent.Prompted, At: s.At, Job: agent.JobOf(s.Content)}, true
 		case s.Type == "PLANNER_RESPONSE":
-			ended := s.Status == "DONE" && len(s.ToolCalls) == 0 && s.Content != ""
-			return agent.Event{Type: agent.TurnEnded, At: s.At, Text: s.Content, Background: len(tasks) > 0}, ended
+			event := agent.Event{Type: agent.Said, At: s.At, Text: s.Content}
+			if len(s.ToolCalls) == 0 {
+				event.Type, event.Background, event.OnlyCommands = agent.TurnEnded, len(tasks) > 0, len(tasks) > 0
+			}
+			return event, s.Status == "DONE" && s.Content != ""
 		case s.Type == "SYSTEM_MESSAGE":
-			maps.DeleteFunc(tasks, func(key string, _ int64) bool { return strings.Contains(s.Content, `"`+key[len(taskKey):]+`"`) })
+			maps.DeleteFunc(tasks, func(key string, _ int64) bool {
+				return strings.Contains(s.Content, `"`+key[len(taskKey):]+`"`)
+			})
 		case s.Status == "RUNNING":
-			if task := backgroundTask.FindStringSubmatch(s.Content); task != nil {
+			if task := backgroundTask().FindStringSubmatch(s.Content); task != nil {
 				tasks[taskKey+task[1]] = 0
 			}
 		}
@@ -106,8 +108,8 @@ func readSteps(transcript string, after agent.Cursor) ([]agent.Event, agent.Curs
 	return events, next, err
 }
 
-// Tokens are unknown for the versions whose transcripts have no counts.
-func (Kind) Tokens(_ agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+// countTokens are unknown for the versions whose transcripts have no counts.
+func countTokens(_ agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	for path, end := range to {
 		if filepath.Base(path) != transcriptFile {
 			continue
@@ -119,4 +121,19 @@ func (Kind) Tokens(_ agent.Instance, from, to agent.Cursor) (total int64, known 
 		})
 	}
 	return total, total > 0
+}
+
+// isInTurn is true from a prompt of this process until the reply to it, or the log's word that the turn was cut short.
+func isInTurn(in agent.Instance) bool {
+	id, transcript := current(in)
+	prompted, _ := agent.Latest(processLog(in), func(line []byte) (bool, bool) {
+		_, forwarded := conversationAfter(line, "Forwarding user message to")
+		_, aborted := abort(line, id)
+		return forwarded, forwarded || aborted
+	})
+	last, _ := agent.Latest(transcript, func(line []byte) (step, bool) {
+		s := decode(line)
+		return s, s.Type == "USER_INPUT" || s.Type == "PLANNER_RESPONSE"
+	})
+	return prompted && (last.Type == "USER_INPUT" || last.Status != "DONE" || len(last.ToolCalls) > 0)
 }

@@ -16,14 +16,16 @@ func logged(t *testing.T, in agent.Instance, messages ...string) {
 }
 
 func TestOnlyWhatTheProcessCreatedAndShowedIsItsOwn(t *testing.T) {
-	in := agenttest.Instance(t, Kind{})
+	in := agenttest.Instance(t, Kind())
 	logged(t, in, "Created conversation "+own, "Streaming conversation "+own, "Created conversation "+child,
-		`HandleUserInput called with text: "x.go:1] Created conversation `+theirs+` "`, "Streaming conversation "+theirs)
-	assert.DeepEqual(t, Kind{}.Visited(in), []agent.Visit{{ID: own, Began: true}, {ID: theirs}})
+		`HandleUserInput called with text: "x.go:1] Created conversation `+theirs+` "`,
+		"Streaming conversation "+theirs)
+	assert.DeepEqual(t, Kind().Visited(in), []agent.Visit{{ID: own, Began: true}, {ID: theirs}})
 }
 
 const steps = `{"type":"USER_INPUT","content":"<USER_REQUEST>\nMAM job j1: read it\n</USER_REQUEST>"}
-{"type":"PLANNER_RESPONSE","status":"DONE","content":"Building.","tool_calls":[{}],"input_tokens":100,"cache_read_tokens":20,"output_tokens":3}
+{"type":"PLANNER_RESPONSE","status":"DONE","content":"Building.","tool_calls":[{}],` +
+	`"input_tokens":100,"cache_read_tokens":20,"output_tokens":3}
 {"type":"GENERIC","status":"RUNNING","content":"Tool is running as a background task with task id: c/task-1\nmake"}
 {"type":"SYSTEM_MESSAGE","status":"DONE","content":"Task id \"c/task-12\" finished"}
 {"type":"PLANNER_RESPONSE","status":"DONE","content":"Waiting."}
@@ -32,18 +34,20 @@ const steps = `{"type":"USER_INPUT","content":"<USER_REQUEST>\nMAM job j1: read 
 `
 
 func TestEventsAndTokens(t *testing.T) {
-	in := agenttest.Instance(t, Kind{})
-	from := Kind{}.Now(in)
+	in := agenttest.Instance(t, Kind())
+	from := Kind().Now(in)
 	logged(t, in, "Streaming conversation "+own, "Cancelling in-progress response for conversation "+child,
 		"Cancelling in-progress response for conversation "+own, "agent executor error: RESOURCE_EXHAUSTED (code 429)")
 	_, transcript := current(in)
 	agenttest.Append(t, transcript, steps)
-	events, to, err := Kind{}.Events(in, from)
+	events, to, err := Kind().Events(in, from)
 	assert.NilError(t, err)
-	assert.DeepEqual(t, agenttest.Outline(events), []string{"prompted j1", "turn_ended background", "turn_ended Built.", "interrupted", "failed rate_limit"})
-	total, _ := Kind{}.Tokens(in, from, to)
+	assert.DeepEqual(t, agenttest.Outline(events), []string{
+		"prompted j1", "said Building.", "turn_ended commands", "turn_ended Built.", "interrupted", "failed rate_limit",
+	})
+	total, _ := Kind().Tokens(in, from, to)
 	assert.Equal(t, total, int64(123))
-	_, known := Kind{}.Tokens(in, to, to)
+	_, known := Kind().Tokens(in, to, to)
 	assert.Assert(t, !known)
 }
 

@@ -18,38 +18,38 @@ func databases(in agent.Instance, id string) []string {
 }
 
 func filesOf(in agent.Instance, id string) []string {
-	return append(agent.Glob(home(in),
-		"presence/"+id+".lock", "annotations/"+id+".pbtxt", "brain/"+id, "conversations/"+id+".db-wal", "conversations/"+id+".db-shm",
-	), databases(in, id)...)
+	return append(agent.Glob(home(in), "presence/"+id+".lock", "annotations/"+id+".pbtxt", "brain/"+id,
+		"conversations/"+id+".db-wal", "conversations/"+id+".db-shm"), databases(in, id)...)
 }
 
-// ValidID accepts the IDs that agy makes.
-func (Kind) ValidID(id string) bool { return agent.IsUUID(id) }
-
-// Stored looks for the conversation's own database.
-func (Kind) Stored(_ context.Context, in agent.Instance, id string) (bool, error) {
+// isStored looks for the conversation's own database.
+func isStored(_ context.Context, in agent.Instance, id string) (bool, error) {
 	if err := agent.CheckUUID(id); err != nil {
 		return false, err
 	}
 	return len(databases(in, id)) > 0, nil
 }
 
-// Use relies on the presence file, which an agy keeps open.
-func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
+// useOf relies on the presence file, which an agy keeps open.
+func useOf(in agent.Instance, id string) (agent.Use, error) {
 	if err := agent.CheckUUID(id); err != nil {
 		return agent.Use{}, err
 	}
-	return agent.Use{Paths: filesOf(in, id), IsHolder: func(argv []string) bool { return agent.FlagValue(argv, "--conversation") == id }}, nil
+	return agent.Use{
+		Paths:    filesOf(in, id),
+		IsHolder: func(argv []string) bool { return agent.FlagValue(argv, "--conversation") == id },
+	}, nil
 }
 
-// Purge removes the files itself, because agy deletes only from its picker.
-func (Kind) Purge(_ context.Context, in agent.Instance, id string) error {
+// purge removes the files itself, because agy deletes only from its picker.
+func purge(_ context.Context, in agent.Instance, id string) error {
 	if err := agent.CheckUUID(id); err != nil {
 		return err
 	}
 	files := filesOf(in, id)
 	if err := checkLayout(home(in), id, files); err != nil {
-		return fmt.Errorf("agy's files are not laid out as MAM knows them: %w; nothing was deleted, so delete conversation %s in agy's /resume picker", err, id)
+		return fmt.Errorf("agy's files are not laid out as MAM knows them: %w; "+
+			"nothing was deleted, so delete conversation %s in agy's /resume picker", err, id)
 	}
 	return errors.Join(agent.RemoveLines(filepath.Join(home(in), "history.jsonl"), func(line []byte) bool {
 		var prompt struct{ ConversationID string }
@@ -68,7 +68,8 @@ func checkLayout(home, id string, known []string) error {
 			return fmt.Errorf("%s is new", path)
 		}
 	}
-	stored := slices.ContainsFunc(known, func(path string) bool { return filepath.Dir(path) == filepath.Join(home, "conversations") })
+	stored := slices.ContainsFunc(known,
+		func(path string) bool { return filepath.Dir(path) == filepath.Join(home, "conversations") })
 	if brain := filepath.Join(home, "brain", id); !stored && slices.Contains(known, brain) {
 		return fmt.Errorf("%s has no database of its own", brain)
 	}

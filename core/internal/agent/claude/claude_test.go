@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,11 +26,12 @@ const (
 func setStatus(t testing.TB, in agent.Instance, state string) {
 	path := fmt.Sprintf("%s/%d.json", statusFolder(in), in.Pane.PID)
 	assert.NilError(t, os.RemoveAll(path))
-	agenttest.Append(t, path, fmt.Sprintf(`{"pid":%d,"sessionId":%q,"status":%q,"startedAt":1}`, in.Pane.PID, own, state))
+	agenttest.Append(t, path,
+		fmt.Sprintf(`{"pid":%d,"sessionId":%q,"status":%q,"startedAt":1}`, in.Pane.PID, own, state))
 }
 
 func TestScreens(t *testing.T) {
-	in := agenttest.Running(t, Kind{})
+	in := agenttest.Running(t, Kind())
 	fire(t, in, `"SessionStart","source":"startup"`)
 	blocked := agent.Status{State: agent.Blocked, Dialog: "a dialog"}
 	for name, seen := range map[string]struct {
@@ -44,7 +44,7 @@ func TestScreens(t *testing.T) {
 		"bang":       {idle, agent.Status{State: agent.Idle, Input: "!"}},
 		"working":    {busy, agent.Status{State: agent.Working}},
 		"subagent":   {busy, agent.Status{State: agent.Working}},
-		"background": {shell, agent.Status{State: agent.Working}},
+		"background": {shell, agent.Status{State: agent.Working, OnlyCommands: true}},
 		"trust":      {"", agent.Status{State: agent.Blocked, Dialog: "trust this folder"}},
 		// The screen is enough, should the status file be late.
 		"permission": {idle, blocked},
@@ -52,46 +52,29 @@ func TestScreens(t *testing.T) {
 		"picker":     {idle, blocked},
 	} {
 		setStatus(t, in, seen.status)
-		assert.Check(t, cmp.Equal(Kind{}.Inspect(in, agenttest.TitledScreen(t, name)), seen.want), name)
+		assert.Check(t, cmp.Equal(Kind().Inspect(in, agenttest.TitledScreen(t, name)), seen.want), name)
 	}
 }
 
 func TestAClaudeThatCannotSignalIsNeverIdle(t *testing.T) {
-	in := agenttest.Running(t, Kind{})
+	in := agenttest.Running(t, Kind())
 	setStatus(t, in, idle)
-	assert.Assert(t, cmp.Contains(Kind{}.Inspect(in, nil).Dialog, "its hooks do not run"))
+	assert.Assert(t, cmp.Contains(Kind().Inspect(in, nil).Dialog, "its hooks do not run"))
 
 	// The status file is now older than the launch, so it is that of an earlier process with this pid.
 	fire(t, in, `"SessionStart","source":"startup"`)
 	agenttest.LaunchedAt(t, in, time.Unix(1, 0))
-	assert.Equal(t, Kind{}.Inspect(in, nil).State, agent.Starting)
-}
-
-func TestPermissions(t *testing.T) {
-	granted := func(settings registry.Settings, asRoot bool) permissions {
-		return grant(agenttest.Launch(t, Kind{}, settings), asRoot)
-	}
-	reviewer := granted(registry.Settings{Permissions: registry.ReadOnly, Allow: []string{"make && go vet"}}, false)
-	assert.Equal(t, reviewer.mode, "dontAsk")
-	assert.Assert(t, cmp.Contains(reviewer.deny, "Write"))
-	assert.Assert(t, cmp.Contains(reviewer.allow, "Bash(go vet *)"))
-	assert.Assert(t, !strings.Contains(fmt.Sprint(reviewer.allow), "job *"), "a read-only agent can submit jobs")
-
-	creator := granted(registry.Settings{Permissions: registry.Workspace, Writable: []string{"cache"}}, false)
-	assert.Equal(t, creator.mode, "acceptEdits")
-	assert.DeepEqual(t, creator.allow, []string{"Bash('/my bin/mam' job)", "Bash('/my bin/mam' job *)"})
-	assert.DeepEqual(t, creator.folders, []string{"/root/.mam/jobs", "/repo/cache"})
-
-	assert.Equal(t, granted(registry.Settings{Permissions: registry.Full}, false).mode, "bypassPermissions")
-	assert.Assert(t, cmp.Len(granted(registry.Settings{Permissions: registry.Full}, true).warnings, 1))
+	assert.Equal(t, Kind().Inspect(in, nil).State, agent.Starting)
 }
 
 func TestUsersSettingsJoinMAMs(t *testing.T) {
-	launch := agenttest.Launch(t, Kind{}, registry.Settings{Args: []string{"--settings", `{"hooks":{"Stop":["theirs"]}}`, "--verbose"}})
-	command, err := Kind{}.Launch(t.Context(), launch)
+	args := []string{"--settings", `{"hooks":{"Stop":["theirs"]}}`, "--verbose"}
+	launch := agenttest.Launch(t, Kind(), registry.Settings{Args: args})
+	command, err := Kind().Launch(t.Context(), launch)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, command.Argv[1:], []string{
-		"--session-id", command.ConversationID, "--settings", settingsFile(launch.Instance), "--permission-mode=acceptEdits", "--verbose",
+		"--session-id", command.ConversationID, "--settings", settingsFile(launch.Instance),
+		instructionsFlag, launch.InstructionsFile(), "--permission-mode=dontAsk", "--verbose",
 	})
 	assert.Assert(t, cmp.Len(command.Env, 0), "trust is only granted on request")
 	var written struct{ Hooks map[string][]any }
@@ -99,28 +82,33 @@ func TestUsersSettingsJoinMAMs(t *testing.T) {
 	assert.Equal(t, fmt.Sprint(written.Hooks["Stop"]), "[map[hooks:[map[command:mam hook type:command]]] theirs]")
 
 	for _, arg := range []string{"--settings=missing.json", "--continue", "--bare"} {
-		_, err = Kind{}.Launch(t.Context(), agenttest.Launch(t, Kind{}, registry.Settings{Args: []string{arg}}))
+		_, err = Kind().Launch(t.Context(), agenttest.Launch(t, Kind(), registry.Settings{Args: []string{arg}}))
 		assert.Check(t, cmp.Equal(fault.KindOf(err), fault.Usage), arg)
 	}
 }
 
 func TestPurgeKeepsAPasteThatAnotherConversationUses(t *testing.T) {
-	in := agenttest.Running(t, Kind{})
-	for _, file := range []string{"projects/a/" + own + ".jsonl", "projects/b/" + own + "/subagents/s.jsonl", "projects/a/" + theirs + ".jsonl", "paste-cache/aa.txt", "paste-cache/bb.txt", "escape.txt"} {
+	in := agenttest.Running(t, Kind())
+	for _, file := range []string{
+		"projects/a/" + own + ".jsonl", "projects/b/" + own + "/subagents/s.jsonl", "projects/a/" + theirs + ".jsonl",
+		"paste-cache/aa.txt", "paste-cache/bb.txt", "escape.txt",
+	} {
 		agenttest.Append(t, home(in)+"/"+file, "{}")
 	}
 	kept := `{"sessionId":"` + theirs + `","display":"about ` + own + `","pastedContents":{"1":{"contentHash":"bb"}}}`
 	agenttest.Append(t, home(in)+"/history.jsonl", kept,
-		`{"sessionId":"`+own+`","pastedContents":{"1":{"contentHash":"aa"},"2":{"contentHash":"bb"},"3":{"contentHash":"../escape"}}}`)
+		`{"sessionId":"`+own+`","pastedContents":`+
+			`{"1":{"contentHash":"aa"},"2":{"contentHash":"bb"},"3":{"contentHash":"../escape"}}}`)
 	setStatus(t, in, idle)
-	use, err := Kind{}.Use(in, own)
+	use, err := Kind().Use(in, own)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, use.PIDs, []int{in.Pane.PID})
 
-	assert.NilError(t, Kind{}.Purge(t.Context(), in, own))
-	assert.DeepEqual(t, agent.Glob(home(in), "projects/*/*", "paste-cache/*", "*.txt"),
-		[]string{home(in) + "/projects/a/" + theirs + ".jsonl", home(in) + "/paste-cache/bb.txt", home(in) + "/escape.txt"})
+	assert.NilError(t, Kind().Purge(t.Context(), in, own))
+	assert.DeepEqual(t, agent.Glob(home(in), "projects/*/*", "paste-cache/*", "*.txt"), []string{
+		home(in) + "/projects/a/" + theirs + ".jsonl", home(in) + "/paste-cache/bb.txt", home(in) + "/escape.txt",
+	})
 	assert.Equal(t, agenttest.Read(t, home(in)+"/history.jsonl"), kept+"\n")
 }
 
-func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind{}, own) }
+func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind(), own) }

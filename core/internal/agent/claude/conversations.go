@@ -9,21 +9,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
 )
 
-// Visited implements agent.Conversations.
-func (Kind) Visited(in agent.Instance) []agent.Visit {
+func listVisits(in agent.Instance) []agent.Visit {
 	var visits agent.Visits
 	_, _ = statefile.Scan(agent.SignalLog(in.StateDir), 0, func(line []byte, _ int64) {
 		var event agent.Event
-		if !bytes.Contains(line, []byte(agent.Opened)) || json.Unmarshal(line, &event) != nil || event.Type != agent.Opened {
+		if !bytes.Contains(line, []byte(agent.Opened)) || json.Unmarshal(line, &event) != nil ||
+			event.Type != agent.Opened {
 			return
 		}
 		visits = visits.Enter(agent.Visit{ID: event.Conversation, Began: event.Began})
@@ -31,16 +31,12 @@ func (Kind) Visited(in agent.Instance) []agent.Visit {
 	return visits
 }
 
-// ValidID implements agent.Conversations.
-func (Kind) ValidID(id string) bool { return agent.IsUUID(id) }
-
-// Stored implements agent.Conversations.
-func (Kind) Stored(_ context.Context, in agent.Instance, id string) (bool, error) {
+func isStored(_ context.Context, in agent.Instance, id string) (bool, error) {
 	return len(mainTranscripts(in, id)) > 0, agent.CheckUUID(id)
 }
 
-// Use implements agent.Conversations. The CLI keeps no transcript open, so its status files tell the most.
-func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
+// The CLI keeps no transcript open, so its status files tell the most.
+func useOf(in agent.Instance, id string) (agent.Use, error) {
 	if err := agent.CheckUUID(id); err != nil {
 		return agent.Use{}, err
 	}
@@ -60,9 +56,8 @@ func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
 
 func opens(argv []string, id string) bool {
 	line := " " + strings.Join(argv, " ") + " "
-	return slices.ContainsFunc([]string{"--resume ", "--resume=", "-r ", "--session-id ", "--session-id="}, func(flag string) bool {
-		return strings.Contains(line, " "+flag+id+" ")
-	})
+	flags := []string{"--resume ", "--resume=", "-r ", "--session-id ", "--session-id="}
+	return slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(line, " "+flag+id+" ") })
 }
 
 // isLive tells a running claude from a stale file whose pid is another process's now.
@@ -72,7 +67,8 @@ func (s status) isLive() bool {
 		return false
 	}
 	// Only Linux's starts, in clock ticks, can be compared. In doubt the conversation is in use.
-	inTicks := s.ProcStart != "" && strings.Trim(s.ProcStart, "0123456789") == "" && strings.Contains(process.Start, "/")
+	inTicks := s.ProcStart != "" && strings.Trim(s.ProcStart, "0123456789") == "" &&
+		strings.Contains(process.Start, "/")
 	return !inTicks || strings.HasSuffix(process.Start, "/"+s.ProcStart)
 }
 
@@ -81,20 +77,18 @@ func (s status) isLive() bool {
 func filesOf(in agent.Instance, id string) []string {
 	scratch := fmt.Sprintf("claude-%d/*/%s", os.Getuid(), id)
 	paths := agent.Glob(cmp.Or(os.Getenv("CLAUDE_CODE_TMPDIR"), os.TempDir()), scratch)
-	return append(paths, agent.Glob(home(in),
-		"session-env/"+id, "file-history/"+id, "image-cache/"+id, "tasks/"+id, "todos/"+id+"-*.json", "debug/"+id+".txt",
-		"projects/*/"+id, "projects/*/"+id+".jsonl")...)
+	return append(paths, agent.Glob(home(in), "session-env/"+id, "file-history/"+id, "image-cache/"+id, "tasks/"+id,
+		"todos/"+id+"-*.json", "debug/"+id+".txt", "projects/*/"+id, "projects/*/"+id+".jsonl")...)
 }
 
-// Purge implements agent.Conversations.
-func (Kind) Purge(_ context.Context, in agent.Instance, id string) error {
+func purge(_ context.Context, in agent.Instance, id string) error {
 	if err := agent.CheckUUID(id); err != nil {
 		return err
 	}
 	return errors.Join(purgeHistory(home(in), id), agent.RemoveAll(filesOf(in, id)))
 }
 
-var contentHash = regexp.MustCompile(`^[0-9a-f]+$`)
+var contentHash = text.Pattern(`^[0-9a-f]+$`)
 
 // purgeHistory removes the conversation's prompts, and the pasted texts that no other prompt refers to.
 func purgeHistory(home, id string) error {
@@ -119,7 +113,7 @@ func purgeHistory(home, id string) error {
 	}
 	var pastes []string
 	for hash := range own {
-		if !shared[hash] && contentHash.MatchString(hash) {
+		if !shared[hash] && contentHash().MatchString(hash) {
 			pastes = append(pastes, filepath.Join(home, "paste-cache", hash+".txt"))
 		}
 	}

@@ -15,17 +15,15 @@ const (
 // settling is how long the CLI must have been at rest before the lack of a hook call means anything.
 const settling = 1500 * time.Millisecond
 
-// Now implements agent.Signals.
-func (Kind) Now(in agent.Instance) agent.Cursor {
+func cursorNow(in agent.Instance) agent.Cursor {
 	cursor := agent.Cursor{timeKey: time.Now().UnixMilli()}.Mark(agent.SignalLog(in.StateDir))
 	return cursor.Mark(transcripts(in, ownStatus(in).SessionID)...)
 }
 
-// Watch implements agent.Signals.
-func (Kind) Watch(in agent.Instance) []string { return []string{statusFolder(in)} }
+func watchedPaths(in agent.Instance) []string { return []string{statusFolder(in)} }
 
-// Events implements agent.Signals. It adds to the signal log the ends of turn that fire no hook.
-func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+// readEvents adds to the signal log the ends of turn that fire no hook.
+func readEvents(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 	// The status comes first: the CLI comes to rest only after its Stop hooks have run.
 	current, log := ownStatus(in), agent.SignalLog(in.StateDir)
 	from, reopened := after[turnKey]
@@ -38,13 +36,15 @@ func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.
 	}
 	signals, end := withoutFalseEnds(signals), read[log]
 	// Another Stop hook may yet send the model back to work.
-	if last := len(signals) - 1; last >= 0 && isFinal(signals[last]) && current.Status == busy && in.Process().Alive() {
+	last := len(signals) - 1
+	if last >= 0 && endsWork(signals[last]) && current.Status == busy && in.Process().Alive() {
 		signals, end = signals[:last], signals[last].Offset
 	}
 	events, open := follow(signals, after[log])
 	if open != nil && current.restsAfter(*open, signals[len(signals)-1].At) {
 		events, open = append(events, silentEnd(in, *open)), nil
 	}
+	events = withEarlierMessages(in, after, signals, events)
 	next := after.Mark()
 	next[log], next[timeKey] = max(end, after[log]), time.Now().UnixMilli()
 	if delete(next, turnKey); open != nil {
@@ -56,7 +56,8 @@ func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.
 // withoutFalseEnds drops each Stop after which the same turn went on.
 func withoutFalseEnds(signals []agent.Event) (kept []agent.Event) {
 	for i, signal := range signals {
-		if wentOn := i+1 < len(signals) && signal.Turn != "" && signals[i+1].Turn == signal.Turn; !isFinal(signal) || !wentOn {
+		wentOn := i+1 < len(signals) && signal.Turn != "" && signals[i+1].Turn == signal.Turn
+		if !endsWork(signal) || !wentOn {
 			kept = append(kept, signal)
 		}
 	}
@@ -81,7 +82,10 @@ func follow(signals []agent.Event, from int64) (events []agent.Event, open *agen
 	return events, open
 }
 
-func isFinal(event agent.Event) bool { return event.Type == agent.TurnEnded && !event.Background }
+// endsWork is true for the end of a turn that leaves no sub-agent at work.
+func endsWork(event agent.Event) bool {
+	return event.Type == agent.TurnEnded && (!event.Background || event.OnlyCommands)
+}
 
 // cutsShort finds an Esc that a person followed up before anybody looked. A prompt that was only queued
 // carries the running turn's name.
@@ -91,7 +95,10 @@ func cutsShort(next, open agent.Event) bool {
 }
 
 func endOf(open agent.Event, end agent.EventType) agent.Event {
-	return agent.Event{Type: end, At: time.Now(), Key: open.Key + "+end", Conversation: open.Conversation, Turn: open.Turn, Text: open.Text}
+	return agent.Event{
+		Type: end, At: time.Now(), Key: open.Key + "+end",
+		Conversation: open.Conversation, Turn: open.Turn, Text: open.Text,
+	}
 }
 
 func (s status) restsAfter(open agent.Event, lastSignal time.Time) bool {
@@ -101,7 +108,7 @@ func (s status) restsAfter(open agent.Event, lastSignal time.Time) bool {
 
 // silentEnd explains why the CLI is at rest although no hook has ended the work.
 func silentEnd(in agent.Instance, open agent.Event) agent.Event {
-	if open.Background { // it was stopped, so no turn will follow
+	if open.Background { // That work was stopped, so no turn will follow.
 		return endOf(open, agent.TurnEnded)
 	}
 	// The CLI does not wait for its StopFailure hook, which a loaded machine may start late.

@@ -27,7 +27,7 @@ func payload(hook string) string {
 // fire records hook calls as if they had come long ago.
 func fire(t testing.TB, in agent.Instance, hooks ...string) {
 	for _, hook := range hooks {
-		for _, event := range (Kind{}).Hook([]byte(payload(hook))) {
+		for _, event := range Kind().Hook([]byte(payload(hook))) {
 			event.At = time.Unix(1, 0)
 			assert.NilError(t, statefile.Append(agent.SignalLog(in.StateDir), event))
 		}
@@ -50,47 +50,58 @@ func TestEveryTurnEnds(t *testing.T) {
 		"expired login":     {idle, []string{prompt, `"StopFailure","error":"authentication_failed"`}, "failed auth"},
 		"escape":            {idle, []string{prompt}, "interrupted"},
 		"escape and prompt": {busy, []string{prompt, `"UserPromptSubmit","prompt_id":"t2"`}, "interrupted, prompted"},
-		"queued prompt":     {idle, []string{prompt, `"UserPromptSubmit","prompt_id":"t1"`, stop}, "prompted, turn_ended Done."},
-		"sub-agent":         {busy, []string{prompt, stop + `,"agent_id":"a"`, `"PermissionRequest","agent_id":"a"`}, "asked"},
-		"other Stop hooks":  {busy, []string{prompt, stop}, ""},
-		"sent back to work": {idle, []string{prompt, stop, strings.Replace(stop, "Done", "Again", 1)}, "turn_ended Again."},
+		"queued prompt": {
+			idle, []string{prompt, `"UserPromptSubmit","prompt_id":"t1"`, stop}, "prompted, turn_ended Done.",
+		},
+		"sub-agent": {
+			busy, []string{prompt, stop + `,"agent_id":"a"`, `"PermissionRequest","agent_id":"a"`}, "asked",
+		},
+		"other Stop hooks": {busy, []string{prompt, stop}, ""},
+		"sent back to work": {
+			idle, []string{prompt, stop, strings.Replace(stop, "Done", "Again", 1)}, "turn_ended Again.",
+		},
 		"background":        {shell, []string{prompt, inBackground}, "turn_ended background"},
 		"background killed": {idle, []string{prompt, inBackground}, "turn_ended background, turn_ended Done."},
 	} {
-		in := agenttest.Running(t, Kind{})
+		in := agenttest.Running(t, Kind())
 		setStatus(t, in, turn.status)
 		fire(t, in, turn.hooks...)
-		events, next, err := Kind{}.Events(in, nil)
+		events, next, err := Kind().Events(in, nil)
 		assert.NilError(t, err)
-		assert.Check(t, cmp.Equal(strings.Join(agenttest.Outline(events), ", "), strings.TrimSuffix("prompted j1, "+turn.want, ", ")), name)
-		again, _, _ := Kind{}.Events(in, next)
+		assert.Check(
+			t,
+			cmp.Equal(strings.Join(agenttest.Outline(events), ", "),
+				strings.TrimSuffix("prompted j1, "+turn.want, ", ")),
+			name,
+		)
+		again, _, _ := Kind().Events(in, next)
 		assert.Check(t, cmp.Len(again, 0), name)
 	}
 }
 
 func TestALateFailureHookIsNoInterruption(t *testing.T) {
-	in := agenttest.Running(t, Kind{})
+	in := agenttest.Running(t, Kind())
 	setStatus(t, in, idle)
 	fire(t, in, prompt)
 	storeTranscript(t, in, agenttest.Read(t, "testdata/transcript.jsonl"))
-	events, _, err := Kind{}.Events(in, nil)
+	events, _, err := Kind().Events(in, nil)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, agenttest.Outline(events), []string{"prompted j1", "failed rate_limit"})
 }
 
 func TestOnlyANewConversationIsTheAgentsOwn(t *testing.T) {
 	for source, began := range map[string]bool{"startup": true, "clear": true, "resume": false, "fork": false} {
-		in := agenttest.Instance(t, Kind{})
+		in := agenttest.Instance(t, Kind())
 		fire(t, in, fmt.Sprintf(`"SessionStart","source":%q`, source), `"SessionStart","source":"compact"`)
-		assert.Check(t, cmp.DeepEqual(Kind{}.Visited(in), []agent.Visit{{ID: own, Began: began}}), source)
+		assert.Check(t, cmp.DeepEqual(Kind().Visited(in), []agent.Visit{{ID: own, Began: began}}), source)
 	}
 }
 
 func tokensOf(t testing.TB, transcript string, from, to time.Time) int64 {
-	in := agenttest.Instance(t, Kind{})
+	in := agenttest.Instance(t, Kind())
 	in.ConversationID = own
 	storeTranscript(t, in, transcript)
-	total, known := Kind{}.Tokens(in, agent.Cursor{timeKey: from.UnixMilli()}, agent.Cursor{timeKey: to.UnixMilli()})
+	total, known := Kind().Tokens(in, agent.Cursor{timeKey: from.UnixMilli()}, agent.Cursor{timeKey: to.UnixMilli()})
 	assert.Assert(t, known)
 	return total
 }
@@ -99,7 +110,8 @@ func TestTokensCountEachAnswerOnce(t *testing.T) {
 	transcript := agenttest.Read(t, "testdata/transcript.jsonl")
 	afterFirstTurn := time.Date(2026, 12, 25, 17, 40, 0, 0, time.UTC)
 	assert.Equal(t, tokensOf(t, transcript+transcript, time.Time{}, afterFirstTurn), int64(1322+1324+1326+1328))
-	assert.Equal(t, tokensOf(t, transcript, afterFirstTurn, afterFirstTurn.Add(time.Hour)), int64(1332+1334+1338+1340+1342))
+	assert.Equal(t, tokensOf(t, transcript, afterFirstTurn, afterFirstTurn.Add(time.Hour)),
+		int64(1332+1334+1338+1340+1342))
 }
 
 func FuzzTranscript(f *testing.F) {
@@ -114,11 +126,13 @@ func FuzzTranscript(f *testing.F) {
 }
 
 func FuzzHook(f *testing.F) {
-	for _, hook := range []string{prompt, stop, `"StopFailure","error":7`, `"PermissionRequest","tool_name":"\u001b[2J"`, `"SessionStart"`} {
+	for _, hook := range []string{
+		prompt, stop, `"StopFailure","error":7`, `"PermissionRequest","tool_name":"\u001b[2J"`, `"SessionStart"`,
+	} {
 		f.Add(payload(hook))
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, event := range (Kind{}).Hook([]byte(content)) {
+		for _, event := range Kind().Hook([]byte(content)) {
 			assert.Assert(t, event.Type != "" && agent.IsUUID(event.Conversation))
 			assert.Assert(t, event.Type != agent.Failed || event.Reason != "")
 			assert.Assert(t, event.Type != agent.Asked || !strings.ContainsAny(event.Text, "\x1b\n"))

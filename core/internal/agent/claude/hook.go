@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
@@ -34,13 +35,17 @@ type hookPayload struct {
 	Source       string
 	Prompt       string
 	Error        string
-	Message      string            `json:"last_assistant_message"`
-	Background   []json.RawMessage `json:"background_tasks"`
-	Tool         string            `json:"tool_name"`
+	Message      string           `json:"last_assistant_message"`
+	Background   []backgroundTask `json:"background_tasks"`
+	Tool         string           `json:"tool_name"`
 }
 
-// Hook implements agent.Signals.
-func (Kind) Hook(payload []byte) []agent.Event {
+type backgroundTask struct{ Type string }
+
+// isCommand is false for a sub-agent, which may still edit files and will surely end.
+func (t backgroundTask) isCommand() bool { return t.Type == "shell" || t.Type == "monitor" }
+
+func parseHook(payload []byte) []agent.Event {
 	var hook hookPayload
 	if json.Unmarshal(payload, &hook) != nil || !agent.IsUUID(hook.Conversation) {
 		return nil
@@ -58,11 +63,13 @@ func (Kind) Hook(payload []byte) []agent.Event {
 		// A fork is a person's copy of a conversation that may be their own.
 		event.Began, event.Turn = hook.Source == "startup" || hook.Source == "clear", ""
 	case event.Type == agent.Prompted && strings.HasPrefix(hook.Prompt, "<task-notification>"):
-		event.Turn = "" // the CLI's own prompt can arrive in mid-turn, and ends none
+		event.Turn = "" // The CLI's own prompt can arrive in mid-turn, and does not end that turn.
 	case event.Type == agent.Prompted:
 		event.Job = agent.JobOf(hook.Prompt)
 	case event.Type == agent.TurnEnded:
 		event.Text, event.Background = hook.Message, len(hook.Background) > 0
+		event.OnlyCommands = event.Background &&
+			!slices.ContainsFunc(hook.Background, func(task backgroundTask) bool { return !task.isCommand() })
 	case event.Type == agent.Failed:
 		event.Text, event.Reason = hook.Message, failureReason(hook.Error)
 	}

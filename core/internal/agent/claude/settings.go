@@ -22,9 +22,13 @@ func settingsFile(in agent.Instance) string {
 func writeSettings(launch agent.Launch, granted permissions) (args []string, err error) {
 	hooks := object{}
 	for name := range hookEvents {
-		hooks[name] = []any{object{"hooks": []any{object{"type": "command", "command": text.ShellCommand(launch.HookCommand...)}}}}
+		commands := []any{object{"type": "command", "command": text.ShellCommand(launch.HookCommand...)}}
+		if granted.afterTurn != "" && (name == "Stop" || name == "StopFailure") {
+			commands = append(commands, object{"type": "command", "command": granted.afterTurn})
+		}
+		hooks[name] = []any{object{"hooks": commands}}
 	}
-	var settings any = object{
+	ours := object{
 		"hooks": hooks,
 		"permissions": object{
 			"allow": list(granted.allow), "deny": list(granted.deny), "additionalDirectories": list(granted.folders),
@@ -35,6 +39,10 @@ func writeSettings(launch agent.Launch, granted permissions) (args []string, err
 		"disableAgentView":                  true,
 		"skipDangerousModePermissionPrompt": granted.mode == "bypassPermissions",
 	}
+	if granted.sandbox != nil {
+		ours["sandbox"], ours["env"] = granted.sandbox, granted.env
+	}
+	var settings any = ours
 	for given := launch.Settings.Args; len(given) > 0; given = given[1:] {
 		name, value, joined := strings.Cut(given[0], "=")
 		if name != "--settings" || !joined && len(given) == 1 {
@@ -47,7 +55,8 @@ func writeSettings(launch agent.Launch, granted permissions) (args []string, err
 		}
 		theirs, err := readSettings(launch.Instance, value)
 		if err != nil {
-			return nil, fault.Usage.Errorf("cannot read claude's --settings: %w; give it a JSON object, or a file that holds one", err)
+			const message = "cannot read claude's --settings: %w; give it a JSON object, or a file that holds one"
+			return nil, fault.Usage.Errorf(message, err)
 		}
 		settings = merge(settings, theirs)
 	}

@@ -49,21 +49,20 @@ var dialogs = []agent.DialogText{
 	{Words: "enter to continue", Name: "a dialog"},
 }
 
-// Inspect implements agent.Kind.
-func (Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
+func inspect(in agent.Instance, screen *mux.Screen) agent.Status {
 	seen := ownSignals(in)
 	if screen == nil || seen.State == agent.Blocked {
 		return seen
 	}
 	var boxed bool
-	if seen.Input, boxed = agent.RuledBox(*screen, "❯"); boxed || seen.State == agent.Working {
+	if seen.Input, boxed = agent.RuledBox(*screen, "❯"); boxed || seen.State == agent.Working && !seen.OnlyCommands {
 		return seen
 	}
 	if name := agent.NameDialog(*screen, dialogs); name != "" {
 		return agent.Status{State: agent.Blocked, Dialog: name}
 	}
-	if seen.State == agent.Idle {
-		seen.State = agent.Unknown
+	if seen.BetweenTurns() {
+		return agent.Status{State: agent.Unknown}
 	}
 	return seen
 }
@@ -76,13 +75,14 @@ func ownSignals(in agent.Instance) agent.Status {
 	case waiting:
 		return agent.Status{State: agent.Blocked, Dialog: cmp.Or(current.WaitingFor, "a dialog")}
 	case busy, shell:
-		return agent.Status{State: agent.Working}
+		return agent.Status{State: agent.Working, OnlyCommands: current.Status == shell}
 	case idle:
 		if log, err := os.Stat(agent.SignalLog(in.StateDir)); err == nil && log.Size() > 0 {
 			return agent.Status{State: agent.Idle}
 		}
 		if time.Since(time.UnixMilli(current.StartedAt)) > hookPatience {
-			return agent.Status{State: agent.Blocked, Dialog: "its hooks do not run: check disableAllHooks and allowManagedHooksOnly in its settings"}
+			const cause = "its hooks do not run: check disableAllHooks and allowManagedHooksOnly in its settings"
+			return agent.Status{State: agent.Blocked, Dialog: cause}
 		}
 		return agent.Status{State: agent.Starting}
 	}
@@ -91,11 +91,13 @@ func ownSignals(in agent.Instance) agent.Status {
 
 func statusFolder(in agent.Instance) string { return filepath.Join(home(in), "sessions") }
 
-// ownStatus is the status of the pane's process, or of the nearest claude below a wrapper script. It is zero if there is none.
+// ownStatus is the status of the pane's process, or of the nearest claude below a wrapper script.
+// It is zero if there is none.
 func ownStatus(in agent.Instance) status {
 	launched := in.Launched().UnixMilli()
 	// A killed claude leaves its file behind, for a later process with the same pid.
-	if own := readStatus(filepath.Join(statusFolder(in), strconv.Itoa(in.Pane.PID)+".json")); own.PID != 0 && own.StartedAt >= launched {
+	own := readStatus(filepath.Join(statusFolder(in), strconv.Itoa(in.Pane.PID)+".json"))
+	if own.PID != 0 && own.StartedAt >= launched {
 		return own
 	}
 	var nearest status

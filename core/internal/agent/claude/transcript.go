@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"multi-agent-mux/core/internal/agent"
@@ -19,15 +20,21 @@ type reply struct {
 	Failed    bool `json:"isApiErrorMessage"`
 	Error     string
 	Message   struct {
-		ID    string
-		Stop  string `json:"stop_reason"`
-		Usage struct {
+		ID      string
+		Stop    string `json:"stop_reason"`
+		Content []struct{ Type, Text string }
+		Usage   struct {
 			Input        int64 `json:"input_tokens"`
 			CacheWritten int64 `json:"cache_creation_input_tokens"`
 			CacheRead    int64 `json:"cache_read_input_tokens"`
 			Output       int64 `json:"output_tokens"`
 		}
 	}
+}
+
+func (r reply) tokens() int64 {
+	used := r.Message.Usage
+	return used.Input + used.CacheWritten + used.CacheRead + used.Output
 }
 
 func parseReply(line []byte) (found reply, ok bool) {
@@ -55,20 +62,21 @@ func mainTranscripts(in agent.Instance, id string) []string {
 func transcripts(in agent.Instance, id string) []string {
 	var all []string
 	for _, main := range mainTranscripts(in, id) {
-		all = append(append(all, main), agent.Glob(main[:len(main)-len(".jsonl")], "subagents/*.jsonl", "subagents/*/*/*.jsonl")...)
+		subAgents := agent.Glob(strings.TrimSuffix(main, ".jsonl"), "subagents/*.jsonl", "subagents/*/*/*.jsonl")
+		all = append(append(all, main), subAgents...)
 	}
 	return all
 }
 
-// Tokens implements agent.Signals. It goes by the records' times, since the CLI writes them a moment late and
+// countTokens goes by the records' times, since the CLI writes them a moment late and
 // a conversation that is opened or forked in between brings old ones with it.
-func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+func countTokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	awaitLastReply(in, from)
 	ids := map[string]bool{in.ConversationID: true}
 	for _, id := range in.Earlier {
 		ids[id] = true
 	}
-	for _, visit := range k.Visited(in) {
+	for _, visit := range listVisits(in) {
 		ids[visit.ID] = true
 	}
 	// Each block of an answer repeats the answer's usage as it stood then.
@@ -82,8 +90,8 @@ func (k Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, kno
 				}
 				found, ok := parseReply(line)
 				past = ok && found.Timestamp.UnixMilli() > to[timeKey]+flushPatience.Milliseconds()
-				if at, used := found.Timestamp.UnixMilli(), found.Message.Usage; ok && at > from[timeKey] && at <= to[timeKey] {
-					answers[found.Message.ID] = max(answers[found.Message.ID], used.Input+used.CacheWritten+used.CacheRead+used.Output)
+				if at := found.Timestamp.UnixMilli(); ok && at > from[timeKey] && at <= to[timeKey] {
+					answers[found.Message.ID] = max(answers[found.Message.ID], found.tokens())
 				}
 			})
 			if err != nil {
@@ -105,9 +113,15 @@ func awaitLastReply(in agent.Instance, from agent.Cursor) {
 		return
 	}
 	// Background work makes several turns of one job, each with a last reply.
-	began, end := signals[len(signals)-2].At.Truncate(time.Millisecond), signals[len(signals)-1]
+	awaitTranscript(in, signals[len(signals)-2].At, signals[len(signals)-1])
+}
+
+// awaitTranscript returns once the transcript holds the closing reply of the turn from began to end.
+func awaitTranscript(in agent.Instance, began time.Time, end agent.Event) {
+	began = began.Truncate(time.Millisecond)
 	for ; time.Since(end.At) < flushPatience; time.Sleep(2 * time.Millisecond) {
-		if last := lastReply(in, end.Conversation); !last.Timestamp.Before(began) && last.Message.Stop != "tool_use" {
+		last := lastReply(in, end.Conversation)
+		if !last.Timestamp.Before(began) && last.Message.Stop != "tool_use" {
 			return
 		}
 	}

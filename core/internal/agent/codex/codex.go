@@ -10,37 +10,55 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/mux"
 )
 
-// Kind is the Codex CLI.
-type Kind struct{}
+const executable = "codex"
 
 const homeVariable = "CODEX_HOME"
 
-// Traits implements agent.Kind.
-func (Kind) Traits() agent.Traits {
-	return agent.Traits{
+// Kind describes the Codex CLI.
+func Kind() agent.Kind {
+	return agent.Kind{
 		Name:          "codex",
-		Executable:    "codex",
+		Executable:    executable,
 		Vendor:        "OpenAI",
 		TestedVersion: "0.177.3",
 		HomeVariables: []string{homeVariable, "CODEX_SQLITE_HOME"},
 		NestingVariables: []string{
-			"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", commandVariable,
+			"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX",
+			"CODEX_SANDBOX_NETWORK_DISABLED", commandVariable,
 		},
 		AnswersByMessage: true,
+		KeepsToHosts:     true,
+		NeedsSandbox:     true,
+		TakesEffort:      true,
+		FollowsMoves:     true,
 		ExitLine:         "/quit",
 		InterruptKeys:    []mux.Key{mux.Escape},
 		ClearKeys:        []mux.Key{mux.CtrlC},
-	}
+
+		CheckSandbox:       checkSandbox,
+		SetsOwnPermissions: setsOwnPermissions,
+
+		Launch:  launchCommand,
+		Inspect: inspect,
+		Now:     cursorNow,
+		Events:  readEvents,
+		Watch:   watchedPaths,
+		Tokens:  countTokens,
+		Visited: listVisits,
+		Stored:  isStored,
+		Use:     useOf,
+		Purge:   purge,
+	}.WithDefaults()
 }
 
-// Launch implements agent.Kind.
-func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, error) {
+func launchCommand(ctx context.Context, launch agent.Launch) (agent.Command, error) {
 	if err := cmp.Or(
 		launch.RefuseFlags(agent.ChoosesConversation, "resume", "fork"),
 		launch.RefuseFlags(agent.HidesTurns, "exec", "--remote", "--cloud"),
@@ -51,9 +69,12 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	if err := errors.Join(launch.MarkLaunch(), os.MkdirAll(signature(launch.Instance), 0o700)); err != nil {
 		return agent.Command{}, err
 	}
-	command := agent.Command{Argv: []string{launch.Executable(k.Traits())}}
+	command := agent.Command{Argv: []string{launch.Executable(executable)}, PromptFlag: "--"}
 	if launch.Resume {
-		command.Argv, command.ConversationID = append(command.Argv, "resume", launch.ConversationID), launch.ConversationID
+		command.Argv = append(command.Argv, "resume", launch.ConversationID)
+		command.ConversationID = launch.ConversationID
+		// After a move, codex would otherwise ask whether to go back to the folder where the conversation began.
+		command.Argv = append(command.Argv, "-c", `tui.resume_cwd="current"`)
 	}
 	// The shared daemon would go on with a turn after its pane is closed, and run it in another pane's environment.
 	if launch.GivenFlag("--no-daemon") == "" {
@@ -66,7 +87,18 @@ func (k Kind) Launch(_ context.Context, launch agent.Launch) (agent.Command, err
 	if launch.Settings.Model != "" { // as a setting, over which both the user's -m and their -c win
 		command.Argv = append(command.Argv, "-c", "model="+quote(launch.Settings.Model))
 	}
-	command.Argv = append(append(command.Argv, permissionArgs(launch)...), launch.Settings.Args...)
+	if launch.Settings.Effort != "" {
+		command.Argv = append(command.Argv, "-c", "model_reasoning_effort="+quote(launch.Settings.Effort))
+	}
+	permissions, err := permissionArgs(ctx, launch)
+	if err != nil {
+		return agent.Command{}, err
+	}
+	instructions, err := instructionArgs(launch)
+	if err != nil {
+		return agent.Command{}, err
+	}
+	command.Argv = slices.Concat(command.Argv, permissions, instructions, launch.Settings.Args)
 	command.Argv = append(command.Argv, "-c", `tui.terminal_title=["activity","run-state","thread-id"]`)
 	return command, nil
 }

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
@@ -10,7 +9,6 @@ import (
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/agenttest"
 	"multi-agent-mux/core/internal/base/fault"
-	"multi-agent-mux/core/internal/registry"
 )
 
 // own is the conversation in testdata. The others are younger.
@@ -52,29 +50,8 @@ func TestScreens(t *testing.T) {
 	assert.Equal(t, readScreen(*untitled, agent.Idle).State, agent.Starting)
 }
 
-func TestSandboxes(t *testing.T) {
-	const (
-		never    = `-c approval_policy="never" `
-		folders  = "--add-dir /root/.mam/jobs --add-dir SIGNATURE"
-		readOnly = never + `-c default_permissions="mam-" -c permissions.mam-={extends=":read-only",filesystem={`
-	)
-	for want, settings := range map[string]registry.Settings{
-		never + "-s workspace-write " + folders:    {Permissions: registry.Workspace},
-		never + "-s danger-full-access " + folders: {Permissions: registry.Full},
-		readOnly + `"/a \"b\""="write"}}`:          {Permissions: registry.ReadOnly, Writable: []string{`/a "b"`}},
-		readOnly + `"/repo"="read","/root/.mam/jobs"="read",":slash_tmp"="write",":tmpdir"="write"}}`: {
-			Permissions: registry.ReadOnly, Allow: []string{"make"},
-		},
-		folders: {Permissions: registry.ReadOnly, Args: []string{"--yolo"}},
-		"":      {Permissions: registry.Workspace, Args: []string{"-s", "read-only", "-a", "on-request"}},
-	} {
-		launch := agenttest.Launch(t, Kind{}, settings)
-		assert.Check(t, cmp.Equal(strings.ReplaceAll(strings.Join(permissionArgs(launch), " "), signature(launch.Instance), "SIGNATURE"), want))
-	}
-}
-
 func TestPurgeWithoutTheCLITakesSubAgentsAndLeftovers(t *testing.T) {
-	in := agenttest.Instance(t, Kind{})
+	in := agenttest.Instance(t, Kind())
 	in.Settings.Command = agenttest.Program(t, "exit 1")
 	storeRollout(t, in, own, opening(own, ""))
 	storeRollout(t, in, child, opening(child, `,"parent_thread_id":"`+own+`"`))
@@ -83,18 +60,18 @@ func TestPurgeWithoutTheCLITakesSubAgentsAndLeftovers(t *testing.T) {
 	theirPrompt := `{"session_id":"` + theirs + `","text":"about ` + own + `"}`
 	agenttest.Append(t, home(in)+"/history.jsonl", `{"session_id":"`+own+`"}`, theirPrompt)
 
-	assert.NilError(t, Kind{}.Purge(t.Context(), in, own))
+	assert.NilError(t, Kind().Purge(t.Context(), in, own))
 	assert.DeepEqual(t, append(rolloutsOf(in, "*"), agent.Glob(home(in), shownFolder+"/*")...), []string{kept})
 	assert.Equal(t, agenttest.Read(t, home(in)+"/history.jsonl"), theirPrompt+"\n")
 }
 
 func TestPurgeSparesTheHistoryOfAFork(t *testing.T) {
-	in := agenttest.Instance(t, Kind{})
+	in := agenttest.Instance(t, Kind())
 	in.Settings.Command = agenttest.Program(t, "exit 1")
 	storeRollout(t, in, own, opening(own, ""))
 	storeRollout(t, in, theirs, opening(theirs, `,"history_base":{"thread_id":"`+own+`"}`))
-	assert.Equal(t, fault.KindOf(Kind{}.Purge(t.Context(), in, own)), fault.InUse)
+	assert.Equal(t, fault.KindOf(Kind().Purge(t.Context(), in, own)), fault.InUse)
 	assert.Assert(t, cmp.Len(rolloutsOf(in, "*"), 2))
 }
 
-func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind{}, own) }
+func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind(), own) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +14,6 @@ import (
 	"multi-agent-mux/core/internal/base/lock"
 	"multi-agent-mux/core/internal/base/proc"
 )
-
-// ValidID implements agent.Conversations.
-func (Kind) ValidID(id string) bool { return agent.IsUUID(id) }
 
 // rolloutsOf takes an ID, or * for every conversation. An old rollout may be compressed.
 func rolloutsOf(in agent.Instance, id string) []string {
@@ -27,16 +25,14 @@ func lockFile(in agent.Instance, id string) string {
 	return filepath.Join(home(in), lockFolder, id+".lock")
 }
 
-// Stored implements agent.Conversations.
-func (Kind) Stored(_ context.Context, in agent.Instance, id string) (bool, error) {
+func isStored(_ context.Context, in agent.Instance, id string) (bool, error) {
 	if err := agent.CheckUUID(id); err != nil {
 		return false, err
 	}
 	return len(rolloutsOf(in, id)) > 0, nil
 }
 
-// Use implements agent.Conversations.
-func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
+func useOf(in agent.Instance, id string) (agent.Use, error) {
 	if err := agent.CheckUUID(id); err != nil {
 		return agent.Use{}, err
 	}
@@ -46,8 +42,8 @@ func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
 	}, nil
 }
 
-// Purge implements agent.Conversations. Sub-agents go with the conversation that spawned them.
-func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
+// purge also removes the sub-agents that the conversation spawned.
+func purge(ctx context.Context, in agent.Instance, id string) error {
 	if err := agent.CheckUUID(id); err != nil {
 		return err
 	}
@@ -62,8 +58,9 @@ func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
 		// Only the CLI can clear its databases. If it is gone or fails, the files still go.
 		limited, cancel := context.WithTimeout(ctx, agent.CommandTimeout)
 		defer cancel()
-		argv := []string{in.Executable(k.Traits()), "delete", "--force", id}
-		_, _ = proc.Command{Argv: argv, Env: append(in.AtHome(os.Environ()), homeVariable+"="+home(in))}.Output(limited)
+		argv := []string{in.Executable(executable), "delete", "--force", id}
+		env := append(in.AtHome(os.Environ()), homeVariable+"="+home(in))
+		_, _ = proc.Command{Argv: argv, Env: env}.Output(limited)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -81,7 +78,8 @@ func familyOf(in agent.Instance, id string) ([]string, error) {
 			case opening.isSubAgent() && (opening.Root == id || opening.Parent == id) && agent.IsUUID(other):
 				family = append(family, other)
 			case opening.Base.ID == id:
-				return nil, fault.InUse.Errorf("conversation %s was forked into %s, which would lose its history; if the fork can go, run `codex delete %[2]s`, then try again", id, other)
+				return nil, fault.InUse.Errorf("conversation %s was forked into %s, which would lose its history; "+
+					"if the fork can go, run `codex delete %[2]s`, then try again", id, other)
 			}
 		}
 	}
@@ -91,18 +89,24 @@ func familyOf(in agent.Instance, id string) ([]string, error) {
 func removeLeftovers(in agent.Instance, family []string) error {
 	var paths []string
 	for _, id := range family {
-		paths = slices.Concat(paths, rolloutsOf(in, id), agent.Glob(home(in), shownFolder+"/"+id, lockFolder+"/"+id+".lock", "shell_snapshots/"+id+".*"))
+		others := agent.Glob(home(in), shownFolder+"/"+id, lockFolder+"/"+id+".lock", "shell_snapshots/"+id+".*")
+		paths = slices.Concat(paths, rolloutsOf(in, id), others)
 	}
 	isOwn := func(line []byte) bool {
 		var entry struct {
 			ID      string
 			Session string `json:"session_id"`
 		}
-		return json.Unmarshal(line, &entry) == nil && (slices.Contains(family, entry.ID) || slices.Contains(family, entry.Session))
+		return json.Unmarshal(line, &entry) == nil &&
+			(slices.Contains(family, entry.ID) || slices.Contains(family, entry.Session))
 	}
-	return errors.Join(
-		agent.RemoveAll(paths),
+	undeleted := agent.RemoveAll(paths)
+	err := errors.Join(
 		agent.RemoveLines(filepath.Join(home(in), "history.jsonl"), isOwn),
 		agent.RemoveLines(filepath.Join(home(in), "session_index.jsonl"), isOwn),
 	)
+	if err == nil && undeleted != nil {
+		return fmt.Errorf("%w (%w)", agent.ErrLeftBehind, undeleted)
+	}
+	return errors.Join(undeleted, err)
 }

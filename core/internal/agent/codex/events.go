@@ -3,6 +3,7 @@ package codex
 import (
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -17,27 +18,32 @@ const (
 	sinceKey = "since"
 )
 
-// Hook implements agent.Signals.
-func (Kind) Hook([]byte) []agent.Event { return nil }
+// provisionalKey holds the time of the last turn's end that was reported while its commands still ran.
+const provisionalKey = "provisional"
 
-// Now implements agent.Signals.
-func (Kind) Now(in agent.Instance) agent.Cursor {
+func cursorNow(in agent.Instance) agent.Cursor {
 	now := time.Now().UnixMilli()
 	return agent.Cursor{timeKey: now, sinceKey: now}.Mark(look(in).rollouts()...)
 }
 
-// Watch implements agent.Signals.
-func (Kind) Watch(in agent.Instance) []string {
+func watchedPaths(in agent.Instance) []string { return pathsToWatch(in, runtime.GOOS) }
+
+// pathsToWatch names no folder except on Linux. Elsewhere, watching a folder opens every file in it, so the waiter
+// would hold other agents' conversations, and their purge would be refused.
+func pathsToWatch(in agent.Instance, system string) []string {
 	running := look(in)
+	if system != "linux" {
+		return running.rollouts()
+	}
 	paths := append(running.rollouts(), filepath.Join(home(in), lockFolder))
-	if len(paths) <= len(running.threads) { // a first prompt will make a rollout, and stirs the databases as it does
+	if len(paths) <= len(running.threads) { // A first prompt will make a rollout, and writes to the databases too.
 		paths = append(paths, home(in), filepath.Join(home(in), "sessions", time.Now().Format("2006/01/02")))
 	}
 	return paths
 }
 
-// Events implements agent.Signals. No turn follows background work, so a turn's end waits for that work to end.
-func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+// readEvents reads the rollouts of the main conversations.
+func readEvents(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 	running := look(in)
 	var events []agent.Event
 	next := after.Mark()
@@ -56,13 +62,31 @@ func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.
 		if err != nil {
 			return nil, after, err
 		}
-		if last := len(found) - 1; last >= 0 && found[last].Type == agent.TurnEnded && look(in).isBusy() {
-			found, read[rollout] = found[:last], found[last].Offset
+		if last := len(found) - 1; last >= 0 && found[last].Type == agent.TurnEnded {
+			found = append(found[:last], holdBackEnd(in, found[last], rollout, read)...)
 		}
 		events, next = append(events, found...), read
 	}
 	slices.SortStableFunc(events, func(a, b agent.Event) int { return a.At.Compare(b.At) })
 	return events, next, nil
+}
+
+// holdBackEnd returns what can be reported now of a turn's end. No turn follows background work, so while any goes on,
+// the cursor is moved back for the end to be read again.
+func holdBackEnd(in agent.Instance, end agent.Event, rollout string, cursor agent.Cursor) []agent.Event {
+	running := look(in)
+	inTurn := running.isInTurn()
+	if !inTurn && !running.hasCommands() {
+		return []agent.Event{end}
+	}
+	cursor[rollout] = end.Offset
+	if inTurn || cursor[provisionalKey] == end.At.UnixMilli() {
+		return nil
+	}
+	cursor[provisionalKey] = end.At.UnixMilli()
+	end.Key += "+commands"
+	end.Background, end.OnlyCommands = true, true
+	return []agent.Event{end}
 }
 
 // knownRollouts adds to the open rollouts those that the CLI has closed since the cursors were taken.
@@ -83,14 +107,14 @@ func knownRollouts(in agent.Instance, running process, cursors ...agent.Cursor) 
 	})
 }
 
-// Tokens implements agent.Signals.
-func (Kind) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+func countTokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	// A sub-agent's rollout may repeat its parent's records.
 	counted := map[string]bool{}
 	for _, rollout := range knownRollouts(in, look(in), from, to) {
 		_, err := statefile.Scan(rollout, from[rollout], func(line []byte, _ int64) {
 			found, ok := decode(line, "token_usage_record")
-			if at := found.Timestamp.UnixMilli(); ok && at > from[timeKey] && at <= to[timeKey] && !counted[found.Payload.Response] {
+			at := found.Timestamp.UnixMilli()
+			if ok && at > from[timeKey] && at <= to[timeKey] && !counted[found.Payload.Response] {
 				total += found.Payload.Usage.Total
 				counted[found.Payload.Response] = found.Payload.Response != ""
 			}

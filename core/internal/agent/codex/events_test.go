@@ -15,7 +15,7 @@ import (
 
 // launched is a codex that began before the records in testdata. Its process is the test's own.
 func launched(t *testing.T) agent.Instance {
-	in := agenttest.Running(t, Kind{})
+	in := agenttest.Running(t, Kind())
 	in.Instance = "i1"
 	agenttest.LaunchedAt(t, in, time.Unix(1, 0))
 	assert.NilError(t, os.Mkdir(signature(in), 0o700)) // as if a sandboxed command had just touched it
@@ -35,20 +35,29 @@ func hold(t *testing.T, in agent.Instance, id string, lines ...string) {
 
 func TestEveryTurnEnds(t *testing.T) {
 	in := launched(t)
-	started, rest, _ := strings.Cut(agenttest.Read(t, "testdata/rollout.jsonl"), `{"timestamp":"2026-12-25T17:41:14.986Z"`)
+	started, rest, _ := strings.Cut(agenttest.Read(t, "testdata/rollout.jsonl"),
+		`{"timestamp":"2026-12-25T17:41:14.986Z"`)
 	hold(t, in, own, started)
-	assert.Equal(t, Kind{}.Inspect(in, nil).State, agent.Working)
-	first, middle, err := Kind{}.Events(in, nil)
+	assert.Equal(t, Kind().Inspect(in, nil).State, agent.Working)
+	first, middle, err := Kind().Events(in, nil)
 	assert.NilError(t, err)
 
 	storeRollout(t, in, own, `{"timestamp":"2026-12-25T17:41:14.986Z"`+rest)
-	assert.Equal(t, Kind{}.Inspect(in, nil).State, agent.Idle)
-	others, _, err := Kind{}.Events(in, middle)
+	assert.Equal(t, Kind().Inspect(in, nil).State, agent.Idle)
+	others, _, err := Kind().Events(in, middle)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, agenttest.Outline(append(first, others...)), []string{
-		"prompted j1", "turn_ended finished", "prompted", "interrupted", "prompted", "failed rate_limit", "prompted", "failed auth",
+		"prompted j1",
+		"said finished",
+		"turn_ended finished",
+		"prompted",
+		"interrupted",
+		"prompted",
+		"failed rate_limit",
+		"prompted",
+		"failed auth",
 	})
-	none, _, _ := Kind{}.Events(in, Kind{}.Now(in))
+	none, _, _ := Kind().Events(in, Kind().Now(in))
 	assert.Assert(t, cmp.Len(none, 0))
 }
 
@@ -56,11 +65,11 @@ func TestASubAgentGivesNoEventsAndNoTokensTwice(t *testing.T) {
 	in, rollout := launched(t), agenttest.Read(t, "testdata/rollout.jsonl")
 	hold(t, in, own, rollout)
 	hold(t, in, child, opening(child, `,"parent_thread_id":"`+own+`"`), rollout)
-	events, _, err := Kind{}.Events(in, nil)
+	events, _, err := Kind().Events(in, nil)
 	assert.NilError(t, err)
-	assert.Assert(t, cmp.Len(events, 8))
-	assert.Assert(t, cmp.Len(Kind{}.Visited(in), 1))
-	total, _ := Kind{}.Tokens(in, nil, agent.Cursor{timeKey: 1 << 50})
+	assert.Assert(t, cmp.Len(events, 9))
+	assert.Assert(t, cmp.Len(Kind().Visited(in), 1))
+	total, _ := Kind().Tokens(in, nil, agent.Cursor{timeKey: 1 << 50})
 	assert.Equal(t, total, int64(1350+1354))
 }
 
@@ -81,7 +90,7 @@ func TestOnlyASignedConversationIsTheAgentsOwn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := launched(t)
 			hold(t, in, own, conversation.lines...)
-			assert.DeepEqual(t, Kind{}.Visited(in), []agent.Visit{{ID: own, Began: conversation.began}})
+			assert.DeepEqual(t, Kind().Visited(in), []agent.Visit{{ID: own, Began: conversation.began}})
 		})
 	}
 }
@@ -92,11 +101,16 @@ func FuzzRollout(f *testing.F) {
 	}
 	f.Add(`{"type":"event_msg","payload":{"type":"task_complete","error":{}}}` + "\n" + `{"type":"event_`)
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, event := range agenttest.ReadsInPieces(t, content, func(path string, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+		read := func(path string, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 			return after.Read(path, parseEvent)
-		}) {
+		}
+		for _, event := range agenttest.ReadsInPieces(t, content, read) {
 			assert.Assert(t, event.Type != agent.Failed || event.Reason != "")
 			assert.Assert(t, event.Job != "*", "no prompt may stand for every job")
 		}
 	})
+}
+
+func TestAKeyThatIsNotSetIsAMissingLogin(t *testing.T) {
+	assert.Equal(t, failure{Message: "Missing environment variable: `MY_KEY`."}.reason(), agent.Auth)
 }

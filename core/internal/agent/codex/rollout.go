@@ -27,6 +27,7 @@ type record struct {
 		Message string
 		Item    struct {
 			Type    string
+			Phase   string
 			Content []struct{ Text string }
 		}
 		Reply    string `json:"last_agent_message"`
@@ -41,12 +42,14 @@ type record struct {
 // decode reads a line only if one of the types is named near its start, so that bulky records cost no parsing.
 func decode(line []byte, types ...string) (found record, ok bool) {
 	start := line[:min(len(line), 400)]
-	wanted := slices.ContainsFunc(types, func(name string) bool { return bytes.Contains(start, []byte(`"type":"`+name+`"`)) })
+	wanted := slices.ContainsFunc(types, func(name string) bool {
+		return bytes.Contains(start, []byte(`"type":"`+name+`"`))
+	})
 	return found, wanted && json.Unmarshal(line, &found) == nil
 }
 
 func parseEvent(line []byte) (agent.Event, bool) {
-	found, ok := decode(line, "UserMessage", "user_message", "task_complete", "turn_aborted")
+	found, ok := decode(line, "UserMessage", "user_message", "AgentMessage", "task_complete", "turn_aborted")
 	if !ok || found.Type != "event_msg" {
 		return agent.Event{}, false
 	}
@@ -57,6 +60,11 @@ func parseEvent(line []byte) (agent.Event, bool) {
 		event.Type, event.Job = agent.Prompted, agent.JobOf(payload.Message)
 		for _, part := range payload.Item.Content {
 			event.Job = cmp.Or(event.Job, agent.JobOf(part.Text))
+		}
+	case payload.Type == "item_completed" && payload.Item.Type == "AgentMessage":
+		event.Type, event.Final = agent.Said, payload.Item.Phase == "final_answer"
+		for _, part := range payload.Item.Content {
+			event.Text += part.Text
 		}
 	case payload.Type == "turn_aborted":
 		event.Type = agent.Interrupted
@@ -81,7 +89,8 @@ func (f failure) reason() string {
 	switch {
 	case has("usage_limit", "rate_limit", `"http_status_code":429`):
 		return agent.RateLimit
-	case has("unauthorized", `"http_status_code":401`):
+	// An API key that is not set has no name among the errors.
+	case has("unauthorized", `"http_status_code":401`) || strings.HasPrefix(f.Message, "Missing environment variable"):
 		return agent.Auth
 	}
 	return agent.Other

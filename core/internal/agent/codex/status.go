@@ -21,29 +21,36 @@ var dialogs = []agent.DialogText{
 	{Words: "Press enter to", Name: "a dialog"},
 }
 
-// Inspect implements agent.Kind. A question or an approval prompt shows on the screen alone, so without one a
-// turn that has gone quiet is Unknown.
-func (Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
+// inspect without a screen calls a turn that has gone quiet Unknown, because a question or an approval prompt shows
+// only on the screen.
+func inspect(in agent.Instance, screen *mux.Screen) agent.Status {
 	state, running := agent.Idle, look(in)
 	if len(running.threads) == 0 {
 		state = agent.Starting
-	} else if running.isBusy() {
+	} else if running.isInTurn() {
 		state = agent.Working
 	}
+	status := agent.Status{State: state}
 	if screen != nil {
-		return readScreen(*screen, state)
+		status = readScreen(*screen, state)
+	} else if state == agent.Working && running.isQuiet() {
+		status.State = agent.Unknown
 	}
-	if state == agent.Working && running.isQuiet() {
-		state = agent.Unknown
+	if status.State == agent.Idle && screen != nil && running.isReadingFiles() {
+		status.State = agent.Working
 	}
-	return agent.Status{State: state}
+	if status.State == agent.Idle && running.hasCommands() {
+		status.State, status.OnlyCommands = agent.Working, true
+	}
+	return status
 }
 
 // readScreen corrects the state that the CLI's files give.
 func readScreen(screen mux.Screen, state agent.State) agent.Status {
 	input, boxed := agent.RuledBox(screen, "›")
 	title, _, titled := strings.Cut(screen.Title, " | ")
-	if dialog := agent.NameDialog(screen, dialogs); strings.Contains(title, "Action Required") || !boxed && dialog != "" {
+	dialog := agent.NameDialog(screen, dialogs)
+	if strings.Contains(title, "Action Required") || !boxed && dialog != "" {
 		return agent.Status{State: agent.Blocked, Dialog: cmp.Or(dialog, "a question")}
 	}
 	switch {

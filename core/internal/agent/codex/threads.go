@@ -25,6 +25,8 @@ const (
 type process struct {
 	pid     int
 	threads []thread
+	// below lists the processes that it has started. Asking each of its many threads for them is done once at most.
+	below func() []proc.ID
 }
 
 // thread is a conversation whose lock the process holds. It has no rollout before its first prompt.
@@ -47,7 +49,10 @@ func look(in agent.Instance) process {
 	if in.Pane.PID <= 0 || !in.Process().Alive() {
 		return process{}
 	}
-	for _, candidate := range append([]proc.ID{in.Process()}, proc.Descendants(in.Pane.PID)...) {
+	if found := examine(in, in.Pane.PID); len(found.threads) > 0 {
+		return found
+	}
+	for candidate := range proc.Below(in.Pane.PID) {
 		if found := examine(in, candidate.PID); len(found.threads) > 0 {
 			lockHolders.Store(in.Process(), candidate)
 			return found
@@ -58,6 +63,7 @@ func look(in agent.Instance) process {
 
 func examine(in agent.Instance, pid int) process {
 	found, open := process{pid: pid}, proc.OpenFiles(pid)
+	found.below = sync.OnceValue(func() []proc.ID { return proc.Descendants(pid) })
 	for _, path := range open {
 		id := strings.TrimSuffix(filepath.Base(path), ".lock")
 		if filepath.Base(filepath.Dir(path)) != lockFolder || !agent.IsUUID(id) {
@@ -96,15 +102,27 @@ func (t thread) isRunning() bool {
 	return t.last.running && !t.last.started.Before(t.opened.Truncate(time.Millisecond))
 }
 
-// isBusy also counts sub-agents, and commands that outlive their turn.
-func (p process) isBusy() bool {
-	return slices.ContainsFunc(p.threads, thread.isRunning) || p.pid > 0 &&
-		slices.ContainsFunc(proc.Descendants(p.pid), func(below proc.ID) bool { return proc.HasVariable(below.PID, commandVariable+"=1") })
+// isInTurn also counts the turns of sub-agents.
+func (p process) isInTurn() bool { return slices.ContainsFunc(p.threads, thread.isRunning) }
+
+// hasCommands reports whether a command of the model's runs, which may have outlived its turn.
+func (p process) hasCommands() bool {
+	return p.pid > 0 && proc.RunsMarkedCommand(p.pid, p.below(), commandVariable+"=1")
+}
+
+// isReadingFiles reports whether the CLI reads skills through its sandbox, as it does for seconds before its first
+// turn. Its screen and files show nothing of that, so the prompt would be taken for lost and be pasted again.
+func (p process) isReadingFiles() bool {
+	return p.pid > 0 && slices.ContainsFunc(p.below(), func(below proc.ID) bool {
+		return slices.Contains(proc.Argv(below.PID), "--codex-run-as-fs-helper")
+	})
 }
 
 // isQuiet is true when no rollout has grown for a while.
 func (p process) isQuiet() bool {
-	return !slices.ContainsFunc(p.rollouts(), func(rollout string) bool { return time.Since(agent.Modified(rollout)) < 2*time.Second })
+	return !slices.ContainsFunc(p.rollouts(), func(rollout string) bool {
+		return time.Since(agent.Modified(rollout)) < 2*time.Second
+	})
 }
 
 func (p process) rollouts() []string {
@@ -117,8 +135,8 @@ func (p process) rollouts() []string {
 	return paths
 }
 
-// Visited implements agent.Conversations. The CLI lets go of a conversation a minute after it was left.
-func (Kind) Visited(in agent.Instance) []agent.Visit {
+// listVisits misses older visits, because the CLI lets go of a conversation a minute after it was left.
+func listVisits(in agent.Instance) []agent.Visit {
 	var visits []agent.Visit
 	for _, held := range look(in).threads {
 		if held.isShown() {

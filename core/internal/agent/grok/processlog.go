@@ -81,8 +81,8 @@ func activeSessions(in agent.Instance) (active []activeSession) {
 	return active
 }
 
-// Visited follows the process log.
-func (Kind) Visited(in agent.Instance) []agent.Visit {
+// listVisits follows the process log.
+func listVisits(in agent.Instance) []agent.Visit {
 	grok, launched := processOf(in)
 	if !launched {
 		return nil

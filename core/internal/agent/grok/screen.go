@@ -1,15 +1,15 @@
 package grok
 
 import (
-	"regexp"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 )
 
 // The input box is last on the screen, with the status line above it and the hints below.
-var inputBox = regexp.MustCompile(`(?m)(^.*\n)? *╭─+.*╮\n((?: *│.*\n)+) *╰─.*╯\n(.*)\z`)
+var inputBox = text.Pattern(`(?m)(^.*\n)? *╭─+.*╮\n((?: *│.*\n)+) *╰─.*╯\n(.*)\z`)
 
 var dialogs = []agent.DialogText{
 	{Words: "Do you trust the contents of this directory", Name: "the folder trust dialog"},
@@ -19,31 +19,35 @@ var dialogs = []agent.DialogText{
 	{Words: "↑↓ nav", Name: "a list to choose from"},
 }
 
-// Inspect needs the screen: grok's files do not show all its questions.
-func (k Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
+// inspect needs the screen: grok's files do not show all its questions.
+func inspect(in agent.Instance, screen *mux.Screen) agent.Status {
 	if screen == nil {
 		return agent.Status{State: agent.Unknown}
 	}
 	status := read(*screen)
 	// The box is drawn before the session is open.
-	if status.State == agent.Idle && !k.hasSession(in) {
+	if status.State == agent.Idle && !hasSession(in) {
 		status.State = agent.Starting
+	}
+	if status.State == agent.Idle {
+		guard := awaitGuard(in)
+		status.State, status.Dialog = guard.State, guard.Dialog
 	}
 	return status
 }
 
-func (k Kind) hasSession(in agent.Instance) bool {
+func hasSession(in agent.Instance) bool {
 	grok, _ := processOf(in)
 	for _, session := range activeSessions(in) {
 		if session.PID == grok.pid && !session.OpenedAt.Before(grok.since) {
 			return true
 		}
 	}
-	return len(k.Visited(in)) > 0
+	return len(listVisits(in)) > 0
 }
 
 func read(screen mux.Screen) agent.Status {
-	box := inputBox.FindStringSubmatch(screen.Tail(40))
+	box := inputBox().FindStringSubmatch(screen.Tail(40))
 	if box == nil {
 		if dialog := agent.NameDialog(screen, dialogs); dialog != "" {
 			return agent.Status{State: agent.Blocked, Dialog: dialog}
@@ -56,15 +60,21 @@ func read(screen mux.Screen) agent.Status {
 		status.Input = typed(box[2])
 	}
 	switch {
-	case strings.HasSuffix(above, "[stop]") || strings.Contains(hints, "Ctrl+c:cancel") || stillRunning.MatchString(above):
+	case strings.HasSuffix(above, "[stop]") || strings.Contains(hints, "Ctrl+c:cancel"):
 		status.State = agent.Working
+	case stillRunning().MatchString(above):
+		status.State = agent.Working
+		status.OnlyCommands = commandsRunning().MatchString(above) && !strings.Contains(hints, ":prompt")
 	case strings.Contains(hints, ":prompt"): // the keyboard is in the conversation above the box
 		return agent.Status{State: agent.Blocked, Dialog: "the conversation view, which Space leaves"}
 	}
 	return status
 }
 
-var stillRunning = regexp.MustCompile(`^\S \d+ .* still running`)
+var (
+	stillRunning    = text.Pattern(`^\S \d+ .* still running`)
+	commandsRunning = text.Pattern(`^\S \d+ commands? still running`)
+)
 
 func typed(rows string) string {
 	var input strings.Builder

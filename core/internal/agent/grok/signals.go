@@ -13,9 +13,9 @@ import (
 const updatesFile = "updates.jsonl"
 
 // transcripts lists the updates of each session that the process has open. A person can switch between them unseen.
-func (k Kind) transcripts(in agent.Instance) (paths []string) {
+func transcripts(in agent.Instance) (paths []string) {
 	ids := []string{in.ConversationID}
-	for _, visit := range k.Visited(in) {
+	for _, visit := range listVisits(in) {
 		ids = append(ids, visit.ID)
 	}
 	slices.Sort(ids)
@@ -27,32 +27,35 @@ func (k Kind) transcripts(in agent.Instance) (paths []string) {
 	return paths
 }
 
-// Hook is never called.
-func (Kind) Hook([]byte) []agent.Event { return nil }
-
-// Now is the end of the process log and of each transcript.
-func (k Kind) Now(in agent.Instance) agent.Cursor {
-	return agent.Cursor{}.Mark(append(k.transcripts(in), processLog(in))...)
+// cursorNow is the end of each transcript and of both logs.
+func cursorNow(in agent.Instance) agent.Cursor {
+	return agent.Cursor{}.Mark(append(transcripts(in), processLog(in), agent.SignalLog(in.StateDir))...)
 }
 
-// Watch leaves out the process log, which every grok on the machine keeps busy.
-func (k Kind) Watch(in agent.Instance) (dirs []string) {
-	for _, path := range k.transcripts(in) {
+// watchedPaths leaves out the process log, which every grok on the machine keeps busy.
+func watchedPaths(in agent.Instance) (dirs []string) {
+	for _, path := range transcripts(in) {
 		dirs = append(dirs, filepath.Dir(path))
 	}
 	return dirs
 }
 
-// Events reads the current session's transcript.
-func (Kind) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+// readEvents reads the current session's transcript.
+func readEvents(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 	grok, _ := processOf(in)
-	latest, _ := agent.Latest(processLog(in), func(line []byte) (logEntry, bool) { return grok.entry(line, created, loaded, prompted) })
+	latest, _ := agent.Latest(processLog(in), func(line []byte) (logEntry, bool) {
+		return grok.entry(line, created, loaded, prompted)
+	})
 	id := cmp.Or(latest.SID, in.ConversationID)
 	// The log is read first, so that no cancellation is seen before the prompt that it cancels.
 	events, next, err := rewinds(processLog(in), grok, id, after)
 	if dirs := sessionDirs(in, id); err == nil && len(dirs) > 0 {
 		var turns []agent.Event
 		turns, next, err = readUpdates(filepath.Join(dirs[0], updatesFile), next)
+		if last := len(turns) - 1; last >= 0 && turns[last].Type == agent.TurnEnded {
+			stops, _, _ := agent.Recorded(in, after) // Without them, the closing text stays in one piece.
+			turns = append(turns[:last], splitAtStops(turns[last], stops)...)
+		}
 		events = append(turns, events...)
 	}
 	for i := range events {
@@ -69,12 +72,13 @@ func rewinds(log string, grok process, id string, after agent.Cursor) ([]agent.E
 	}
 	return after.Read(log, func(line []byte) (agent.Event, bool) {
 		entry, found := grok.entry(line, rewound)
-		return agent.Event{Type: agent.Interrupted, At: entry.TS}, found && entry.SID == id && entry.Ctx.Disposition == "rewound"
+		isRewind := found && entry.SID == id && entry.Ctx.Disposition == "rewound"
+		return agent.Event{Type: agent.Interrupted, At: entry.TS}, isRewind
 	})
 }
 
-// Tokens are recorded at the end of each turn.
-func (Kind) Tokens(_ agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+// countTokens are recorded at the end of each turn.
+func countTokens(_ agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	for path, end := range to {
 		if filepath.Base(path) != updatesFile {
 			continue

@@ -14,7 +14,7 @@ import (
 
 // recorded is one of the groks whose files are in testdata.
 func recorded(t *testing.T, pid int) agent.Instance {
-	in := agenttest.Instance(t, Kind{})
+	in := agenttest.Instance(t, Kind())
 	in.Pane.PID = pid
 	agenttest.LaunchedAt(t, in, time.Unix(1, 0))
 	agenttest.Append(t, processLog(in), agenttest.Read(t, "testdata/unified.jsonl"))
@@ -25,29 +25,30 @@ func recorded(t *testing.T, pid int) agent.Instance {
 
 func TestVisitsAreThoseOfTheOneProcess(t *testing.T) {
 	// The person typed /new, and then went back.
-	assert.DeepEqual(t, Kind{}.Visited(recorded(t, 14279)), []agent.Visit{{ID: second, Began: true}, {ID: first, Began: true}})
-	assert.DeepEqual(t, Kind{}.Visited(recorded(t, 24831)), []agent.Visit{{ID: other}})
+	assert.DeepEqual(t, Kind().Visited(recorded(t, 14279)),
+		[]agent.Visit{{ID: second, Began: true}, {ID: first, Began: true}})
+	assert.DeepEqual(t, Kind().Visited(recorded(t, 24831)), []agent.Visit{{ID: other}})
 
 	samePID := recorded(t, 14279)
 	agenttest.LaunchedAt(t, samePID, time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
-	assert.Check(t, cmp.Len(Kind{}.Visited(samePID), 0))
+	assert.Check(t, cmp.Len(Kind().Visited(samePID), 0))
 }
 
 func TestEveryTurnEnds(t *testing.T) {
 	in := recorded(t, 14279)
-	events, next, err := Kind{}.Events(in, nil)
+	events, next, err := Kind().Events(in, nil)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, agenttest.Outline(events), []string{
 		"prompted", "turn_ended hi there", "prompted", "failed auth", "prompted", "interrupted",
 		"prompted", "interrupted", "prompted", "failed rate_limit",
 	})
-	total, _ := Kind{}.Tokens(in, nil, next)
+	total, _ := Kind().Tokens(in, nil, next)
 	assert.Equal(t, total, int64(214))
 
-	events, _, err = Kind{}.Events(in, Kind{}.Now(in))
+	events, _, err = Kind().Events(in, Kind().Now(in))
 	assert.NilError(t, err)
 	assert.Check(t, cmp.Len(events, 0))
-	_, known := Kind{}.Tokens(in, next, next)
+	_, known := Kind().Tokens(in, next, next)
 	assert.Check(t, !known)
 }
 
@@ -69,8 +70,8 @@ func TestBackgroundWorkAndTheFinalMessage(t *testing.T) {
 		`"turn_completed","stop_reason":"end_turn"`,
 	), readUpdates)
 	assert.DeepEqual(t, agenttest.Outline(events), []string{
-		"prompted", "turn_ended background", "prompted", "turn_ended background",
-		"prompted j1", "turn_ended background", "turn_ended Rate limit exceeded",
+		"prompted", "turn_ended commands", "prompted", "turn_ended commands",
+		"prompted j1", "turn_ended background", "said Let me look.", "turn_ended Rate limit exceeded",
 	})
 }
 

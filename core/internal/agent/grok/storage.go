@@ -22,30 +22,28 @@ func sessionDirs(in agent.Instance, id string) []string {
 	return agent.Glob(home(in), "sessions/*/"+id)
 }
 
-// ValidID accepts no title, which grok would also resume by.
-func (Kind) ValidID(id string) bool { return agent.IsUUID(id) }
-
-// Stored looks only on this machine.
-func (Kind) Stored(_ context.Context, in agent.Instance, id string) (bool, error) {
+// isStored looks only on this machine.
+func isStored(_ context.Context, in agent.Instance, id string) (bool, error) {
 	return len(sessionDirs(in, id)) > 0, agent.CheckUUID(id)
 }
 
-// Use relies on the session's events.jsonl, which a grok keeps open for every session that it has loaded.
-func (Kind) Use(in agent.Instance, id string) (agent.Use, error) {
+// useOf relies on the session's events.jsonl, which a grok keeps open for every session that it has loaded.
+func useOf(in agent.Instance, id string) (agent.Use, error) {
 	use := agent.Use{Paths: sessionDirs(in, id), IsHolder: func(argv []string) bool {
 		return agent.FlagValue(argv, "--resume", "-r", "--session-id", "-s") == id
 	}}
 	for _, session := range activeSessions(in) {
 		// After a crash the entry stays, and its pid may be another program's by now.
-		if session.ID == id && slices.ContainsFunc(proc.Argv(session.PID), func(arg string) bool { return strings.Contains(filepath.Base(arg), "grok") }) {
+		isGrok := func(arg string) bool { return strings.Contains(filepath.Base(arg), "grok") }
+		if session.ID == id && slices.ContainsFunc(proc.Argv(session.PID), isGrok) {
 			use.PIDs = append(use.PIDs, session.PID)
 		}
 	}
 	return use, agent.CheckUUID(id)
 }
 
-// Purge also removes what `grok sessions delete` leaves: the prompt history, and the sessions of sub-agents.
-func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
+// purge also removes what `grok sessions delete` leaves: the prompt history, and the sessions of sub-agents.
+func purge(ctx context.Context, in agent.Instance, id string) error {
 	if err := agent.CheckUUID(id); err != nil {
 		return err
 	}
@@ -65,7 +63,7 @@ func (k Kind) Purge(ctx context.Context, in agent.Instance, id string) error {
 			return err
 		}
 	}
-	return k.delete(ctx, in, id)
+	return deleteSession(ctx, in, id)
 }
 
 // subagentsOf leaves out those that a fork copied from the session that it was made of.
@@ -83,11 +81,11 @@ func subagentsOf(dir, id string) (children []string) {
 	return children
 }
 
-func (k Kind) delete(ctx context.Context, in agent.Instance, id string) error {
+func deleteSession(ctx context.Context, in agent.Instance, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, agent.CommandTimeout)
 	defer cancel()
 	_, err := proc.Command{
-		Argv: []string{in.Executable(k.Traits()), "sessions", "delete", id},
+		Argv: []string{in.Executable(executable), "sessions", "delete", id},
 		Env:  append(in.AtHome(os.Environ()), homeVariable+"="+home(in)),
 	}.Output(ctx)
 	if left := sessionDirs(in, id); err == nil && len(left) > 0 {

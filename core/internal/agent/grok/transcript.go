@@ -81,11 +81,14 @@ func (t transcript) follow(u update, at int64) agent.Event {
 	switch u.Type {
 	case "user_message_chunk":
 		t.cursor[t.path+replyFrom], t.cursor[t.path+unauthorised] = at, 0
-		if prompt := u.text(); !strings.HasPrefix(prompt, "<system-reminder>") { // grok's own call after background work
+		// A reminder is grok's own prompt after background work.
+		if prompt := u.text(); !strings.HasPrefix(prompt, "<system-reminder>") {
 			return agent.Event{Type: agent.Prompted, Job: agent.JobOf(prompt)}
 		}
 	case "tool_call":
-		t.cursor[t.path+replyFrom] = at
+		if said := t.reply(at); said != "" {
+			return agent.Event{Type: agent.Said, Text: said}
+		}
 	case "retry_state":
 		if u.ErrorType == "auth" {
 			t.cursor[t.path+unauthorised] = 1
@@ -111,8 +114,10 @@ func (t transcript) end(u update, at int64) agent.Event {
 	failed := agent.Event{Type: agent.Failed, Reason: agent.Other, Text: u.Result}
 	switch {
 	case u.StopReason == "end_turn":
-		working := t.cursor[t.path+runningTasks]+t.cursor[t.path+subagents] > 0
-		return agent.Event{Type: agent.TurnEnded, Text: t.reply(at), Background: working}
+		commands, agents := t.cursor[t.path+runningTasks] > 0, t.cursor[t.path+subagents] > 0
+		return agent.Event{
+			Type: agent.TurnEnded, Text: t.reply(at), Background: commands || agents, OnlyCommands: commands && !agents,
+		}
 	case u.StopReason == "cancelled":
 		return agent.Event{Type: agent.Interrupted}
 	case u.StopReason == "rate_limit":

@@ -33,13 +33,20 @@ func TestScreens(t *testing.T) {
 func TestThePromptIsNotInput(t *testing.T) {
 	rule := strings.Repeat("─", 40) + "\n"
 	for row, input := range map[string]string{"❯": "", "work ❯": "", "work ❯ a b": "a b", "⚔ a": "a"} {
-		assert.Check(t, cmp.Equal(read(mux.Screen{Styled: rule + row + "\n" + rule}), agent.Status{State: agent.Idle, Input: input}), row)
+		assert.Check(
+			t,
+			cmp.Equal(read(mux.Screen{Styled: rule + row + "\n" + rule}),
+				agent.Status{State: agent.Idle, Input: input}),
+			row,
+		)
 	}
 }
 
 func TestOutputIsNotTakenForTheErasedBox(t *testing.T) {
 	rule := strings.Repeat("─", 40) + "\n"
-	for _, styled := range []string{rule + "● hello\n" + rule, rule + "  ┊ read a.md\n", rule + "⚡ Interrupted\n", rule + "  ┊ read a.md\n" + rule} {
+	for _, styled := range []string{
+		rule + "● hello\n" + rule, rule + "  ┊ read a.md\n", rule + "⚡ Interrupted\n", rule + "  ┊ read a.md\n" + rule,
+	} {
 		assert.Check(t, cmp.Equal(read(mux.Screen{Styled: styled}).State, agent.Unknown), styled)
 	}
 	narrow := mux.Screen{Styled: " ⚕ m · 3s\n" + rule + "❯ a\n"}
@@ -51,30 +58,50 @@ func installed(t *testing.T, settings registry.Settings) agent.Launch {
 	dir := t.TempDir()
 	agenttest.Append(t, filepath.Join(dir, "plugins/web/plugin.yaml"), "name: web")
 	settings.Command = agenttest.Program(t, "echo 'Install directory: "+dir+"'")
-	return agenttest.Launch(t, Kind{}, settings)
+	return agenttest.Launch(t, Kind(), settings)
 }
 
 func TestPermissions(t *testing.T) {
-	for level, want := range map[registry.Permissions]struct{ args, roots, warning string }{
-		registry.ReadOnly:  {"chat --cli --toolsets=file,todo,web --model=m", "/dev/null:/cache", "cannot run the commands of --allow"},
-		registry.Workspace: {"chat --cli --model=m", "/dev/null:/cache:/repo:/root/.mam/jobs", "not its shell"},
-		registry.Full:      {"chat --cli --yolo --model=m", "", ""},
+	for _, test := range []struct {
+		level       registry.Permissions
+		sandboxed   bool
+		args, given string
+	}{
+		{registry.ReadOnly, true, "--yolo --toolsets=" + toolsets, "guard shell"},
+		{registry.Workspace, false, "--yolo --toolsets=" + toolsets, "guard"},
+		{registry.Full, false, "--yolo", ""},
 	} {
-		settings := registry.Settings{Permissions: level, Model: "m", Allow: []string{"make"}, Writable: []string{"/cache"}}
-		command, err := Kind{}.Launch(t.Context(), installed(t, settings))
+		launch := installed(t, registry.Settings{Permissions: test.level})
+		launch.Sandboxed = test.sandboxed
+		command, err := Kind().Launch(t.Context(), launch)
 		assert.NilError(t, err)
-		assert.Check(t, cmp.Equal(strings.Join(command.Argv[1:], " "), want.args))
-		assert.Check(t, cmp.Equal(agent.FlagValue(command.Env, writeRootsVariable), want.roots))
-		assert.Check(t, cmp.Contains(strings.Join(command.Warnings, ""), want.warning))
+		assert.Check(t, cmp.Equal(strings.Join(command.Argv[3:], " "), test.args))
+		settings := agenttest.Read(t, launch.StateDir+"/plugins/mam/mam.json")
+		for _, key := range []string{"guard", "shell"} {
+			assert.Check(t, cmp.Equal(strings.Contains(settings, `"`+key+`":`), strings.Contains(test.given, key)), key)
+		}
 	}
-	_, err := Kind{}.Launch(t.Context(), installed(t, registry.Settings{Permissions: registry.Workspace, Writable: []string{"/:a"}}))
-	assert.ErrorContains(t, err, "has a colon")
+}
+
+// These screens are rebuilt from the source of versions after the tested one.
+func TestScreensOfLaterVersions(t *testing.T) {
+	rule := strings.Repeat("─", 40) + "\n"
+	const example = "\x1b[3m\x1b[38;5;136mFind and fix a failing test\x1b[0m\n"
+	for styled, want := range map[string]agent.Status{
+		rule + "❯ " + example + rule:                          {State: agent.Idle},
+		rule + "❯ \x1b[0;3;38;5;3mAn example\x1b[0m\n" + rule: {State: agent.Idle},
+		rule + "❯ \x1b[38;5;3mFind a test\x1b[0m\n" + rule:    {State: agent.Idle, Input: "Find a test"},
+		rule + "\x1b[3m☤ ❯ msg=interrupt\x1b[0m\n" + rule:     {State: agent.Working},
+		" ☤ m · 3s\n" + rule + "❯ " + example:                 {State: agent.Idle},
+	} {
+		assert.Check(t, cmp.Equal(read(mux.Screen{Styled: styled}), want), styled)
+	}
 }
 
 func TestHermesKeepsItsOwnPluginsThroughEveryLaunch(t *testing.T) {
 	launch := installed(t, registry.Settings{Permissions: registry.Full})
 	for range 2 {
-		command, err := Kind{}.Launch(t.Context(), launch)
+		command, err := Kind().Launch(t.Context(), launch)
 		assert.NilError(t, err)
 		plugins := agent.FlagValue(command.Env, pluginsVariable)
 		assert.Equal(t, agenttest.Read(t, plugins+"/web/plugin.yaml"), "name: web\n")
@@ -83,26 +110,40 @@ func TestHermesKeepsItsOwnPluginsThroughEveryLaunch(t *testing.T) {
 }
 
 func TestPurgeDeletesOnlyTheExactSessionInItsProfile(t *testing.T) {
-	exact := `{"id":"` + id + `","messages":[{}]}`
-	for name, c := range map[string]struct{ export, deleted, calls, err string }{
-		"stored":       {exact, "Deleted session", "-p export -p delete ", ""},
-		"absent":       {"Session '" + id + "' not found.", "", "-p export ", ""},
-		"a longer ID":  {`{"id":"` + id + `ab"}`, "", "-p export ", ""},
-		"locked":       {"Error: Could not open session database", "", "-p export ", "cannot look up"},
-		"silent fault": {exact, "Cancelled.", "-p export -p delete ", "did not delete"},
+	const (
+		exact    = `echo '{"id":"` + id + `","messages":[{}]}'`
+		reworded = `echo 'Keine Sitzung ` + id + `' >&2; exit 1`
+	)
+	for name, c := range map[string]struct{ export, deletion, list, calls, err string }{
+		"stored":      {export: exact, deletion: "echo Deleted session", calls: "export delete"},
+		"absent":      {export: `echo "Session '` + id + `' not found."`, calls: "export"},
+		"a longer ID": {export: `echo '{"id":"` + id + `ab"}'`, calls: "export"},
+		"locked":      {export: "echo Error: Could not open session database", calls: "export", err: "cannot look up"},
+		"silent fault": {
+			export: exact, deletion: "echo Cancelled.", calls: "export delete export", err: "did not delete",
+		},
+		"absent, in other words": {export: reworded, list: "echo Keine", calls: "export list"},
+		"listed, but unreadable": {export: reworded, list: "echo " + id, calls: "export list", err: "cannot look up"},
+		"deleted, in other words": {
+			export: "[ ! -e gone ] || { " + reworded + "; }; " + exact, deletion: ": >gone", list: "true",
+			calls: "export delete export list",
+		},
 	} {
-		in := agenttest.Instance(t, Kind{})
+		in := agenttest.Instance(t, Kind())
 		in.Settings.Args = []string{"-p", "work"}
-		agenttest.Append(t, in.StateDir+"/export", c.export)
-		agenttest.Append(t, in.StateDir+"/delete", c.deleted)
-		in.Settings.Command = agenttest.Program(t, `cd '`+in.StateDir+`' && [ "$1 $2" = "--profile work" ] && printf -- '-p %s ' "$4" >>calls && cat "$4"`)
-		if err := (Kind{}).Purge(t.Context(), in, id); c.err == "" {
+		for verb, script := range map[string]string{"export": c.export, "delete": c.deletion, "list": c.list} {
+			agenttest.Append(t, in.StateDir+"/"+verb, script)
+		}
+		in.Settings.Command = agenttest.Program(t,
+			`cd '`+in.StateDir+`' && [ "$1 $2" = "--profile work" ] && echo "$4" >>calls && . "./$4"`)
+		if err := Kind().Purge(t.Context(), in, id); c.err == "" {
 			assert.Check(t, err, name)
 		} else {
 			assert.Check(t, cmp.ErrorContains(err, c.err), name)
 		}
-		assert.Check(t, cmp.Equal(agenttest.Read(t, in.StateDir+"/calls"), c.calls), name)
+		calls := strings.Fields(agenttest.Read(t, in.StateDir+"/calls"))
+		assert.Check(t, cmp.Equal(strings.Join(calls, " "), c.calls), name)
 	}
 }
 
-func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind{}, id) }
+func TestBadIDs(t *testing.T) { agenttest.RefusesBadIDs(t, Kind(), id) }

@@ -21,8 +21,8 @@ const pluginsVariable = "HERMES_BUNDLED_PLUGINS"
 
 // installPlugin returns a folder with links to hermes's own plugins, and MAM's among them.
 // Shell hooks and all other plugins would have to be switched on in the user's config.yaml.
-func (k Kind) installPlugin(ctx context.Context, launch agent.Launch) (string, error) {
-	bundled, err := k.bundledPlugins(ctx, launch.Instance)
+func installPlugin(ctx context.Context, launch agent.Launch, settings map[string]any) (string, error) {
+	bundled, err := bundledPlugins(ctx, launch.Instance)
 	if err != nil {
 		return "", err
 	}
@@ -34,7 +34,7 @@ func (k Kind) installPlugin(ctx context.Context, launch agent.Launch) (string, e
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
-	if err := relay.Install(launch, filepath.Join(dir, "mam", "__init__.py"), plugin, map[string]any{}); err != nil {
+	if err := relay.Install(launch, filepath.Join(dir, "mam", "__init__.py"), plugin, settings); err != nil {
 		return "", err
 	}
 	for _, entry := range entries {
@@ -46,8 +46,8 @@ func (k Kind) installPlugin(ctx context.Context, launch agent.Launch) (string, e
 	return dir, statefile.Write(filepath.Join(dir, "mam", "plugin.yaml"), []byte("name: mam\nkind: backend\n"))
 }
 
-func (k Kind) bundledPlugins(ctx context.Context, in agent.Instance) (string, error) {
-	out, err := k.run(ctx, in, "--version")
+func bundledPlugins(ctx context.Context, in agent.Instance) (string, error) {
+	out, err := runCLI(ctx, in, "--version")
 	if err != nil {
 		return "", fmt.Errorf("%w; check that `hermes --version` works", err)
 	}
@@ -56,5 +56,5 @@ func (k Kind) bundledPlugins(ctx context.Context, in agent.Instance) (string, er
 			return filepath.Join(strings.TrimSpace(dir), "plugins"), nil
 		}
 	}
-	return "", fmt.Errorf("`hermes --version` does not name its install directory; install hermes %s", k.Traits().TestedVersion)
+	return "", fmt.Errorf("`hermes --version` does not name its install directory; install hermes %s", testedVersion)
 }

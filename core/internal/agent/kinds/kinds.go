@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/agent/acp"
 	"multi-agent-mux/core/internal/agent/agy"
 	"multi-agent-mux/core/internal/agent/claude"
 	"multi-agent-mux/core/internal/agent/codex"
@@ -17,23 +19,18 @@ import (
 )
 
 // All lists the kinds, in the order in which a new team prefers them.
-func All() []agent.Kind {
-	return []agent.Kind{
-		claude.Kind{},
-		codex.Kind{},
-		opencode.Kind{},
-		grok.Kind{},
-		hermes.Kind{},
-		agy.Kind{},
-		custom.Kind{},
-	}
-}
+func All() []agent.Kind { return all() }
+
+var all = sync.OnceValue(func() []agent.Kind {
+	native := []agent.Kind{claude.Kind(), codex.Kind(), opencode.Kind(), grok.Kind(), hermes.Kind(), agy.Kind()}
+	return slices.Concat(native, acp.Kinds(), []agent.Kind{custom.Kind()})
+})
 
 // Names lists the values of --agent.
 func Names() []string {
 	var names []string
 	for _, kind := range All() {
-		names = append(names, kind.Traits().Name)
+		names = append(names, kind.Name)
 	}
 	return names
 }
@@ -41,7 +38,7 @@ func Names() []string {
 // Executables lists the programs of the kinds that have one.
 func Executables() (names []string) {
 	for _, kind := range All() {
-		if name := kind.Traits().Executable; name != "" {
+		if name := kind.Executable; name != "" {
 			names = append(names, name)
 		}
 	}
@@ -49,10 +46,10 @@ func Executables() (names []string) {
 }
 
 // OnPath lists the CLIs that are installed.
-func OnPath() (found []agent.Traits) {
+func OnPath() (found []agent.Kind) {
 	for _, kind := range All() {
-		if traits := kind.Traits(); traits.OnPath() {
-			found = append(found, traits)
+		if kind.OnPath() {
+			found = append(found, kind)
 		}
 	}
 	return found
@@ -62,10 +59,9 @@ func OnPath() (found []agent.Traits) {
 func Named(name string) (agent.Kind, error) {
 	spelled := strings.ToLower(name)
 	for _, kind := range All() {
-		traits := kind.Traits()
-		if strings.TrimSuffix(spelled, "-agent") == traits.Name || slices.Contains(traits.Aliases, spelled) {
+		if strings.TrimSuffix(spelled, "-agent") == kind.Name || slices.Contains(kind.Aliases, spelled) {
 			return kind, nil
 		}
 	}
-	return nil, fmt.Errorf("unknown agent %q; choose one of %s", name, strings.Join(Names(), ", "))
+	return agent.Kind{}, fmt.Errorf("unknown agent %q; choose one of %s", name, strings.Join(Names(), ", "))
 }

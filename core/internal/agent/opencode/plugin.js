@@ -37,6 +37,12 @@ function begin(event) {
   report({ ...event, conversation: current })
 }
 
+// The text of a step that another step follows is not the final message, but it may be the report.
+function keepWhatWasSaid() {
+  const text = [...turn.texts.values()].join("\n")
+  if (text.trim()) report({ type: "said", conversation: current, text })
+}
+
 function outcome({ error, finish, texts }) {
   if (error && error.name !== "MessageAbortedError") {
     const status = error.name === "ProviderAuthError" ? 401 : error.data?.statusCode
@@ -103,7 +109,10 @@ const handlers = {
       if (tokens > 0 && (turn || busyChildren.size > 0)) report({ type: "spent", tokens })
     }
     if (part.sessionID !== current || !turn) return
-    if (part.type === "step-start") turn = { running: true, message: part.messageID, texts: new Map() }
+    if (part.type === "step-start") {
+      keepWhatWasSaid()
+      turn = { running: true, message: part.messageID, texts: new Map() }
+    }
     if (part.type === "step-finish") turn.finish = part.reason
     if (part.type === "text" && part.messageID === turn.message) turn.texts.set(part.id, part.text)
   },
@@ -133,7 +142,8 @@ export const Mam = async ({ client }) => {
       const typed = parts.filter((part) => !part.synthetic)
       if (typed.length === 0 && sessionID !== current) return
       open(sessionID)
-      begin(typed.length > 0 ? { type: "prompted", prompt: typed.map((part) => part.text).join("\n") } : { type: "working" })
+      const prompt = typed.map((part) => part.text).join("\n")
+      begin(typed.length > 0 ? { type: "prompted", prompt } : { type: "working" })
     },
     // The agent's commands get the user's own values of what MAM had to set.
     "shell.env": async (_, { env }) => {

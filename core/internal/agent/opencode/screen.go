@@ -1,17 +1,21 @@
 package opencode
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/agent/acp/host"
 	"multi-agent-mux/core/internal/agent/relay"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 )
 
-// Inspect trusts the plugin for turns, and the screen for the input box and dialogs.
-func (Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
+// inspect trusts the plugin for turns, and the screen for the input box and dialogs.
+func inspect(in agent.Instance, screen *mux.Screen) agent.Status {
+	if host.Drives(in.StateDir) {
+		return version2().Inspect(in, screen)
+	}
 	if screen == nil {
 		return relay.Reported(in)
 	}
@@ -19,10 +23,11 @@ func (Kind) Inspect(in agent.Instance, screen *mux.Screen) agent.Status {
 }
 
 // A dialog floats above the input box, under a bold title with "esc" at its right.
-var dialogTitle = regexp.MustCompile(`\x1b\[(?:0;)?1[;m](?:[0-9;]*m)?(?:\x1b\[[0-9;]*m)*([^\x1b\n]+)(?:\x1b\[[0-9;]*m| ){3,}\x1b\[[0-9;]*mesc\b`)
+var dialogTitle = text.Pattern(`\x1b\[(?:0;)?1[;m](?:[0-9;]*m)?(?:\x1b\[[0-9;]*m)*([^\x1b\n]+)` +
+	`(?:\x1b\[[0-9;]*m| ){3,}\x1b\[[0-9;]*mesc\b`)
 
 func read(screen mux.Screen) agent.Status {
-	if title := dialogTitle.FindStringSubmatch(screen.Styled); title != nil {
+	if title := dialogTitle().FindStringSubmatch(screen.Styled); title != nil {
 		return agent.Status{State: agent.Blocked, Dialog: strings.TrimSpace(title[1])}
 	}
 	lines := strings.Split(screen.Text(), "\n")
@@ -40,7 +45,8 @@ func read(screen mux.Screen) agent.Status {
 		return agent.Status{State: agent.Unknown}
 	}
 	status := agent.Status{State: agent.Idle, Input: input(lines[:bottom], lines[bottom])}
-	if footer := strings.Join(lines[bottom:], "\n"); strings.Contains(footer, "esc interrupt") || strings.Contains(footer, "again to interrupt") {
+	footer := strings.Join(lines[bottom:], "\n")
+	if strings.Contains(footer, "esc interrupt") || strings.Contains(footer, "again to interrupt") {
 		status.State = agent.Working
 	}
 	return status

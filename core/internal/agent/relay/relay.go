@@ -16,18 +16,21 @@ import (
 
 // What a plugin reports besides the events of a turn.
 const (
-	// ready: the plugin is loaded.
-	ready agent.EventType = "ready"
+	// Ready: the plugin is loaded, or the ACP host has opened its conversation.
+	Ready agent.EventType = "ready"
 	// working: the turn goes on, after an answer or after background work.
 	working agent.EventType = "working"
-	// spent: one call of the model cost Tokens.
-	spent agent.EventType = "spent"
+	// Spent: one call of the model cost Tokens.
+	Spent agent.EventType = "spent"
 )
 
 var states = map[agent.EventType]agent.State{
-	ready: agent.Idle, agent.Prompted: agent.Working, working: agent.Working, agent.Asked: agent.Blocked,
+	Ready: agent.Idle, agent.Prompted: agent.Working, working: agent.Working, agent.Asked: agent.Blocked,
 	agent.TurnEnded: agent.Idle, agent.Failed: agent.Idle, agent.Interrupted: agent.Idle,
 }
+
+// stateless lists the reports that leave the agent's state as it was.
+var stateless = []agent.EventType{agent.Opened, agent.Said, Spent}
 
 // Install writes a plugin, with the settings that it reads from mam.json beside it.
 // Nested copies of the CLI inherit the plugin, so only the first process to create the claim file reports.
@@ -41,14 +44,12 @@ func Install(launch agent.Launch, path, source string, settings map[string]any) 
 		return err
 	}
 	settings["version"], settings["hook"], settings["claim"] = 1, launch.HookCommand, claim
-	return errors.Join(statefile.Write(path, []byte(source)), statefile.WriteJSON(filepath.Join(dir, "mam.json"), settings))
+	return errors.Join(statefile.Write(path, []byte(source)),
+		statefile.WriteJSON(filepath.Join(dir, "mam.json"), settings))
 }
 
-// Signals is for a kind to embed.
-type Signals struct{}
-
 // Hook keeps only the job's ID of a prompt, and turns an HTTP status into a reason.
-func (Signals) Hook(payload []byte) []agent.Event {
+func Hook(payload []byte) []agent.Event {
 	var report struct {
 		agent.Event
 		Prompt string
@@ -58,7 +59,7 @@ func (Signals) Hook(payload []byte) []agent.Event {
 		return nil
 	}
 	event := report.Event
-	if _, known := states[event.Type]; !known && event.Type != agent.Opened && event.Type != spent {
+	if _, known := states[event.Type]; !known && !slices.Contains(stateless, event.Type) {
 		return nil
 	}
 	event.Job = agent.JobOf(report.Prompt)
@@ -80,26 +81,23 @@ func reasonOf(status int) string {
 }
 
 // Now is the end of the signal log.
-func (Signals) Now(in agent.Instance) agent.Cursor {
+func Now(in agent.Instance) agent.Cursor {
 	return agent.Cursor{}.Mark(agent.SignalLog(in.StateDir))
 }
 
 // Events leaves out the reports that are not events of a turn.
-func (Signals) Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
+func Events(in agent.Instance, after agent.Cursor) ([]agent.Event, agent.Cursor, error) {
 	events, next, err := agent.Recorded(in, after)
 	return slices.DeleteFunc(events, func(event agent.Event) bool {
-		return event.Type == ready || event.Type == working || event.Type == spent
+		return event.Type == Ready || event.Type == working || event.Type == Spent
 	}), next, err
 }
 
-// Watch has nothing besides the signal log.
-func (Signals) Watch(agent.Instance) []string { return nil }
-
 // Tokens includes those of sub-agents.
-func (Signals) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
+func Tokens(in agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	log := agent.SignalLog(in.StateDir)
 	_, err := statefile.Scan(log, from[log], func(line []byte, at int64) {
-		if event, ok := decode(line); ok && at < to[log] && event.Type == spent {
+		if event, ok := decode(line); ok && at < to[log] && event.Type == Spent {
 			total, known = total+event.Tokens, true
 		}
 	})
@@ -107,7 +105,7 @@ func (Signals) Tokens(in agent.Instance, from, to agent.Cursor) (total int64, kn
 }
 
 // Visited lists what the plugin saw opened.
-func (Signals) Visited(in agent.Instance) []agent.Visit {
+func Visited(in agent.Instance) []agent.Visit {
 	events, _, _ := agent.Recorded(in, nil)
 	var visits agent.Visits
 	for _, event := range events {
@@ -128,7 +126,7 @@ func Reported(in agent.Instance) agent.Status {
 	case !found:
 		return agent.Status{State: agent.Starting}
 	case event.Background:
-		return agent.Status{State: agent.Working}
+		return agent.Status{State: agent.Working, OnlyCommands: event.OnlyCommands}
 	case event.Type == agent.Asked:
 		return agent.Status{State: agent.Blocked, Dialog: event.Text}
 	}
@@ -142,6 +140,7 @@ func Reconcile(in agent.Instance, seen agent.Status) agent.Status {
 		return seen
 	}
 	reported.Input = seen.Input
+	reported.OnlyCommands = reported.OnlyCommands && seen.BetweenTurns()
 	return reported
 }
 

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 func report(t *testing.T, in agent.Instance, payloads ...string) {
 	t.Helper()
 	for _, payload := range payloads {
-		assert.NilError(t, agent.Record(in.StateDir, Signals{}.Hook([]byte(payload))))
+		assert.NilError(t, agent.Record(in.StateDir, Hook([]byte(payload))))
 	}
 }
 
@@ -21,7 +22,7 @@ func TestATurnsStatesEventsAndTokens(t *testing.T) {
 	in := agent.Instance{StateDir: t.TempDir()}
 	assert.Equal(t, Reported(in).State, agent.Starting)
 	report(t, in, `{"type":"ready"}`, `{"type":"spent","tokens":1}`)
-	from := Signals{}.Now(in)
+	from := Now(in)
 	for _, step := range []struct {
 		payload string
 		state   agent.State
@@ -40,17 +41,23 @@ func TestATurnsStatesEventsAndTokens(t *testing.T) {
 		report(t, in, step.payload)
 		assert.Equal(t, Reported(in).State, step.state, step.payload)
 	}
-	events, to, err := Signals{}.Events(in, from)
+	events, to, err := Events(in, from)
 	assert.NilError(t, err)
 	assert.DeepEqual(t, agenttest.Outline(events), []string{
-		"prompted j1", "asked", "turn_ended background", "turn_ended Done.", "failed rate_limit", "failed auth", "failed agent_error",
+		"prompted j1",
+		"asked",
+		"turn_ended background",
+		"turn_ended Done.",
+		"failed rate_limit",
+		"failed auth",
+		"failed agent_error",
 	})
 	assert.Assert(t, !strings.Contains(agenttest.Read(t, agent.SignalLog(in.StateDir)), "secret"), "a prompt was kept")
 
 	report(t, in, `{"type":"spent","tokens":4000}`)
-	total, _ := Signals{}.Tokens(in, from, to)
+	total, _ := Tokens(in, from, to)
 	assert.Equal(t, total, int64(320))
-	_, known := Signals{}.Tokens(in, to, to)
+	_, known := Tokens(in, to, to)
 	assert.Assert(t, !known)
 }
 
@@ -58,7 +65,7 @@ func TestAPersonsConversationNeverBecomesTheAgents(t *testing.T) {
 	in := agent.Instance{StateDir: t.TempDir()}
 	report(t, in, `{"type":"opened","conversation":"own","began":true}`, `{"type":"opened","conversation":"theirs"}`,
 		`{"type":"opened","conversation":"own"}`, `{"type":"opened","conversation":"theirs","began":true}`)
-	assert.DeepEqual(t, Signals{}.Visited(in), []agent.Visit{{ID: "own", Began: true}, {ID: "theirs"}})
+	assert.DeepEqual(t, Visited(in), []agent.Visit{{ID: "own", Began: true}, {ID: "theirs"}})
 }
 
 func TestIdleNeedsBothThePluginAndTheScreen(t *testing.T) {
@@ -78,10 +85,25 @@ func FuzzHook(f *testing.F) {
 	f.Add(`{"type":"failed","status":429,"job":"j2"}`)
 	f.Add(`{"type":"turn_ended","text":7}`)
 	f.Fuzz(func(t *testing.T, payload string) {
-		for _, event := range (Signals{}).Hook([]byte(payload)) {
+		for _, event := range Hook([]byte(payload)) {
 			assert.Assert(t, event.Type != "")
 			assert.Assert(t, event.Type != agent.Failed || event.Reason != "")
 			assert.Assert(t, event.Job != "*", "no report may stand for every job")
 		}
+	})
+}
+
+// The signal log of hermes, opencode and the ACP host may hold anything. A question that follows still counts.
+func FuzzSignalLog(f *testing.F) {
+	f.Add(`{"type":"ready"}` + "\n" + `{"type":"spent","tokens":3}` + "\n" + `{"type":"turn_ended","background":tr`)
+	f.Fuzz(func(t *testing.T, log string) {
+		in := agent.Instance{StateDir: t.TempDir()}
+		assert.NilError(t, os.WriteFile(agent.SignalLog(in.StateDir), []byte(log), 0o600))
+		assert.Assert(t, Reported(in).State != "")
+		assert.NilError(t, agent.Record(in.StateDir, Hook([]byte(`{"type":"asked","text":"a question"}`))))
+		assert.Equal(t, Reported(in), agent.Status{State: agent.Blocked, Dialog: "a question"})
+		events, _, err := Events(in, nil)
+		assert.NilError(t, err)
+		assert.Equal(t, events[len(events)-1].Type, agent.Asked)
 	})
 }

@@ -51,26 +51,26 @@ func Inherit(fd int, path string) (*Lock, error) {
 }
 
 // Acquire opens path and takes its lock. See Take.
-func Acquire(ctx context.Context, path string, mode Mode, patience time.Duration) (*Lock, error) {
+func Acquire(ctx context.Context, path string, mode Mode, timeout time.Duration) (*Lock, error) {
 	lock, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := lock.Take(ctx, mode, patience); err != nil {
+	if err := lock.Take(ctx, mode, timeout); err != nil {
 		lock.Release()
 		return nil, err
 	}
 	return lock, nil
 }
 
-// Take waits in the kernel for up to patience, then gives ErrHeld. After an error the lock must be released.
-func (l *Lock) Take(ctx context.Context, mode Mode, patience time.Duration) error {
+// Take waits in the kernel for up to timeout, then gives ErrHeld. After an error the lock must be released.
+func (l *Lock) Take(ctx context.Context, mode Mode, timeout time.Duration) error {
 	err := flock(int(l.file.Fd()), int(mode)|unix.LOCK_NB)
 	if !errors.Is(err, unix.EWOULDBLOCK) {
 		return err
 	}
 	held := fmt.Errorf("%s is %w", l.file.Name(), ErrHeld)
-	if patience == 0 {
+	if timeout == 0 {
 		return held
 	}
 	// flock cannot be cancelled, so it waits on a copy of the descriptor that it closes whenever it returns.
@@ -83,7 +83,7 @@ func (l *Lock) Take(ctx context.Context, mode Mode, patience time.Duration) erro
 	select {
 	case err := <-taken:
 		return err
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return held
 	case <-ctx.Done():
 		return context.Cause(ctx)

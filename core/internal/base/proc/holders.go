@@ -2,10 +2,13 @@ package proc
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -27,11 +30,25 @@ func Holders(ctx context.Context, paths []string) ([]int, error) {
 	fields, err := lsof(ctx, 'p', append(append(folders, "--"), files...)...)
 	var pids []int
 	for _, field := range fields {
-		if pid, err := strconv.Atoi(field); err == nil {
+		if pid, err := strconv.Atoi(field); err == nil && !isMAM(pid) {
 			pids = append(pids, pid)
 		}
 	}
 	return pids, err
+}
+
+// isMAM tells a mam that only watches a folder, for which it opens every file in it on macOS, from a real holder.
+func isMAM(pid int) bool {
+	argv := Argv(pid)
+	return len(argv) > 0 && filepath.Base(argv[0]) == "mam"
+}
+
+// unescape restores the bytes that lsof spells as \xNN in a locale that cannot print them.
+func unescape(name string) string {
+	return regexp.MustCompile(`\\x[0-9a-f]{2}`).ReplaceAllStringFunc(name, func(escape string) string {
+		raw, _ := hex.DecodeString(escape[2:])
+		return string(raw)
+	})
 }
 
 func lsof(ctx context.Context, field byte, args ...string) ([]string, error) {
@@ -45,7 +62,7 @@ func lsof(ctx context.Context, field byte, args ...string) ([]string, error) {
 	var values []string
 	for line := range strings.Lines(out) {
 		if line[0] == field {
-			values = append(values, strings.TrimSuffix(line[1:], "\n"))
+			values = append(values, unescape(strings.TrimSuffix(line[1:], "\n")))
 		}
 	}
 	return values, nil

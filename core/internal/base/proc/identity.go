@@ -2,6 +2,7 @@ package proc
 
 import (
 	"errors"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 // ErrGone means that no live process has the pid.
 var ErrGone = errors.New("no such process")
 
-// ID names one process for all time.
+// ID names one process, and no later one that gets the same pid.
 type ID struct {
 	PID int `json:"pid"`
 	// Start tells this process from a later one with the same pid.
@@ -58,15 +59,16 @@ func Signal(processes []ID, signal syscall.Signal) {
 func LeaveSessionOf(other ID) {
 	own, _ := unix.Getsid(0)
 	if theirs, err := unix.Getsid(other.PID); err == nil && theirs == own {
-		_ = unix.Setpgid(0, own) // the leader of a process group cannot start a session
+		// The leader of a process group cannot start a session, so this process joins another group first.
+		_ = unix.Setpgid(0, own)
 		_, _ = unix.Setsid()
 	}
 }
 
-// AwaitExit waits up to patience for the processes to end, and returns those that have not.
-func AwaitExit(processes []ID, patience time.Duration) []ID {
-	deadline := time.Now().Add(patience)
-	// They are not our children, so there is no portable event to wait on.
+// AwaitExit waits up to timeout for the processes to end, and returns those that have not.
+func AwaitExit(processes []ID, timeout time.Duration) []ID {
+	deadline := time.Now().Add(timeout)
+	// The processes are not children of this one, so there is no portable event to wait on.
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		processes = slices.DeleteFunc(slices.Clone(processes), func(id ID) bool { return !id.Alive() })
 		if len(processes) == 0 || time.Now().After(deadline) {
@@ -84,19 +86,33 @@ func All() []ID {
 }
 
 // Descendants lists the processes below pid, nearest first.
-func Descendants(pid int) []ID {
-	if pid <= 0 {
-		return nil
+func Descendants(pid int) []ID { return slices.Collect(Below(pid)) }
+
+// Below yields the Descendants, and looks no deeper than its caller reads.
+func Below(pid int) iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		if pid <= 0 {
+			return
+		}
+		childrenOf := childLister()
+		for parents := []int{pid}; len(parents) > 0; parents = parents[1:] {
+			for _, child := range childrenOf(parents[0]) {
+				if !yield(child) {
+					return
+				}
+				parents = append(parents, child.PID)
+			}
+		}
 	}
+}
+
+// childrenBySearch reads every process once, and returns a function that lists the children of one.
+func childrenBySearch() func(pid int) []ID {
 	children := map[int][]ID{}
 	eachProcess(func(pid int, found stat) {
 		children[found.parent] = append(children[found.parent], ID{pid, found.start})
 	})
-	below := children[pid]
-	for i := 0; i < len(below); i++ {
-		below = append(below, children[below[i].PID]...)
-	}
-	return below
+	return func(pid int) []ID { return children[pid] }
 }
 
 // Lineage lists pid and its ancestors, nearest first.

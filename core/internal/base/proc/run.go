@@ -4,9 +4,9 @@ package proc
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -20,6 +20,8 @@ type Command struct {
 	// Env is the whole environment; nil inherits.
 	Env   []string
 	Stdin io.Reader
+	// EndDaemons makes Supervise also end the children that have left the command's process group.
+	EndDaemons bool
 }
 
 // Shell is a command line that a user wrote.
@@ -39,7 +41,9 @@ func (c Command) Stream(ctx context.Context, stdout io.Writer) error {
 	var stderr bytes.Buffer
 	cmd := c.build(ctx)
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	ended := Log(cmd)
 	err := cmd.Run()
+	ended(err)
 	switch {
 	case err == nil:
 		return nil
@@ -49,40 +53,6 @@ func (c Command) Stream(ctx context.Context, stdout io.Writer) error {
 	return fmt.Errorf("%s: %s (%w)", c.Argv[0], strings.TrimSpace(stderr.String()), err)
 }
 
-// Supervise runs a user's command with both streams on output. Nothing of its process group outlives the call,
-// nor this process: a guard kills the group as soon as its pipe from here closes, for whatever reason.
-func (c Command) Supervise(ctx context.Context, limit time.Duration, output io.Writer) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was ended after %s", limit))
-	defer cancel()
-	guard := exec.Command("sh", "-c", "read -r _; kill -KILL 0")
-	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	leash, err := guard.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := guard.Start(); err != nil {
-		return err
-	}
-	defer func() {
-		_ = leash.Close()
-		_ = guard.Wait()
-	}()
-	cmd := c.build(ctx)
-	cmd.Stdout, cmd.Stderr = output, output
-	cmd.SysProcAttr.Pgid = guard.Process.Pid
-	cmd.Cancel = func() error {
-		Signal(Descendants(cmd.Process.Pid), syscall.SIGKILL) // reaches children that left the group
-		return cmd.Process.Kill()
-	}
-	// Its exit code says nothing once the time is up: a shell may exit 0 because its child was killed.
-	if err = cmd.Run(); ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // it succeeded, and left a child that holds its output
-	}
-	return err
-}
-
 func (c Command) build(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin = c.Dir, c.Env, c.Stdin
@@ -90,4 +60,14 @@ func (c Command) build(ctx context.Context) *exec.Cmd {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 2 * time.Second
 	return cmd
+}
+
+// Log writes to the debug log that a command starts, and returns a function that writes how it ended. The command's
+// environment, input and output stay out of the log, since they may hold secrets.
+func Log(cmd *exec.Cmd) (ended func(error)) {
+	started := time.Now()
+	slog.Debug("subprocess starts", "argv", cmd.Args, "dir", cmd.Dir)
+	return func(err error) {
+		slog.Debug("subprocess ended", "program", cmd.Args[0], "took", time.Since(started), "error", err)
+	}
 }

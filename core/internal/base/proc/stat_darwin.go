@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,10 +28,17 @@ func readStat(pid int) (stat, error) {
 	return stat{int(info.Eproc.Ppid), int(info.Eproc.Tpgid), fmt.Sprintf("%d.%06d", started.Sec, started.Usec)}, nil
 }
 
-// HasVariable reports whether the process was started with this NAME=value.
-func HasVariable(pid int, entry string) bool {
-	data, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return slices.Contains(strings.Split(string(data), "\x00"), entry)
+func childLister() func(pid int) []ID { return childrenBySearch() }
+
+// environment is empty where the system does not show it.
+func environment(pid int) []string {
+	procargs, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return environmentIn(procargs)
+}
+
+func niceness() int {
+	nice, _ := unix.Getpriority(unix.PRIO_PROCESS, 0)
+	return nice
 }
 
 // OpenFiles lists the paths that the process holds open.

@@ -1,19 +1,21 @@
 package proc
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
+
+var procFS = sync.OnceValues(procfs.NewDefaultFS)
 
 // A start is "boot/pid namespace/clock ticks". The ticks are kept raw, because a start in wall-clock time
 // moves whenever the clock is set.
@@ -33,40 +35,72 @@ func hiddenFromHere(start string) bool {
 	return strings.HasPrefix(start, boot()) && !strings.HasPrefix(start, namespace())
 }
 
-func readStat(pid int) (stat, error) {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
-		return stat{}, ErrGone
-	} else if err != nil {
-		return stat{}, err
+func openProcess(pid int) (procfs.Proc, error) {
+	mounted, err := procFS()
+	if err != nil {
+		return procfs.Proc{}, err
 	}
-	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
-	// During an exec from another thread the leader shows as a zombie, with more than one thread.
-	if len(fields) < 20 || strings.ContainsAny(fields[0], "ZX") && fields[17] == "1" {
-		return stat{}, ErrGone
-	}
-	parent, _ := strconv.Atoi(fields[1])
-	foreground, _ := strconv.Atoi(fields[5])
-	return stat{parent, foreground, namespace() + fields[19]}, nil
+	return mounted.Proc(pid)
 }
 
-// HasVariable reports whether the process was started with this NAME=value.
-func HasVariable(pid int, entry string) bool {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	return slices.Contains(strings.Split(string(data), "\x00"), entry)
+func readStat(pid int) (stat, error) {
+	var found procfs.ProcStat
+	process, err := openProcess(pid)
+	if err == nil {
+		found, err = process.Stat()
+	}
+	// During an exec from another thread the leader shows as a zombie, with more than one thread.
+	dead := strings.ContainsAny(found.State, "ZX") && found.NumThreads <= 1
+	if dead || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
+		return stat{}, ErrGone
+	}
+	return stat{found.PPID, found.TPGID, namespace() + strconv.FormatUint(found.Starttime, 10)}, err
+}
+
+// childLister asks the kernel for children where it lists them, so the cost does not grow with the machine's processes.
+func childLister() func(pid int) []ID {
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+		return childrenBySearch()
+	}
+	return func(pid int) (children []ID) {
+		threads, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*")
+		for _, thread := range threads {
+			listed, _ := os.ReadFile(thread + "/children")
+			for word := range strings.FieldsSeq(string(listed)) {
+				child, _ := strconv.Atoi(word)
+				if found, err := readStat(child); err == nil && found.parent == pid {
+					children = append(children, ID{child, found.start})
+				}
+			}
+		}
+		return children
+	}
+}
+
+// environment is empty where the system does not show it.
+func environment(pid int) []string {
+	process, err := openProcess(pid)
+	if err != nil {
+		return nil
+	}
+	entries, _ := process.Environ()
+	return entries
+}
+
+// niceness undoes the offset with which Linux keeps the call's result positive.
+func niceness() int {
+	raw, _ := syscall.Getpriority(syscall.PRIO_PROCESS, 0)
+	return 20 - raw
 }
 
 // OpenFiles lists the paths that the process holds open.
 func OpenFiles(pid int) []string {
-	dir := fmt.Sprintf("/proc/%d/fd/", pid)
-	entries, _ := os.ReadDir(dir)
-	var paths []string
-	for _, entry := range entries {
-		if path, err := os.Readlink(dir + entry.Name()); err == nil {
-			paths = append(paths, path)
-		}
+	process, err := openProcess(pid)
+	if err != nil {
+		return nil
 	}
-	return paths
+	paths, _ := process.FileDescriptorTargets()
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 const awakeClock = unix.CLOCK_MONOTONIC

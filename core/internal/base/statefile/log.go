@@ -29,7 +29,7 @@ func Append(path string, value any) error {
 	return nil
 }
 
-// endsMidLine finds the torn line of a full disk, which would otherwise swallow the next one.
+// endsMidLine finds a line that a full disk cut short. Joined to it, the next line would be unreadable too.
 func endsMidLine(file *os.File) bool {
 	info, err := file.Stat()
 	if err != nil || info.Size() == 0 {
@@ -67,7 +67,8 @@ func Scan(path string, offset int64, visit func(line []byte, at int64)) (int64, 
 			return offset, err
 		}
 		if length <= maxLine {
-			if length > int64(len(line)) { // measured first, so that it is allocated once
+			if length > int64(len(line)) {
+				// A long line was only measured above, so that it needs one allocation.
 				line = make([]byte, length)
 				if _, err := file.ReadAt(line, offset); err != nil {
 					return offset, err

@@ -66,5 +66,6 @@ func Damaged(path, cause string) error {
 
 // WriteError is a failed write, with its remedy.
 func WriteError(path string, err error) error {
-	return fmt.Errorf("cannot write %s: %w; make sure that the disk is writable and has room, then try again", path, err)
+	return fmt.Errorf("cannot write %s: %w; make sure that the disk is writable and has room, then try again",
+		path, err)
 }

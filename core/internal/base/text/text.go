@@ -3,45 +3,12 @@ package text
 
 import (
 	"fmt"
-	"io"
-	"os"
-	"regexp"
 	"strings"
 	"unicode"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize"
 )
-
-// MiB is the unit of MAM's size limits.
-const MiB = 1 << 20
-
-// ReadFile reads a file that a person or an agent wrote. See Read.
-func ReadFile(path string, limit int64) (string, error) {
-	// A FIFO in the file's place must not hang the reader.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return Read(file, path, limit)
-}
-
-// Read returns UTF-8 text with LF line ends and no byte order mark, and refuses more than limit bytes.
-func Read(from io.Reader, name string, limit int64) (string, error) {
-	limited := &io.LimitedReader{R: from, N: limit + 1}
-	data, err := io.ReadAll(transform.NewReader(limited, encoding.BOMOverride(encoding.UTF8.NewDecoder())))
-	if err != nil {
-		return "", fmt.Errorf("read %s: %w", name, err)
-	}
-	if limited.N == 0 {
-		return "", fmt.Errorf("%s is over the limit of %d MiB; shorten it", name, limit/MiB)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
-}
 
 // Printable drops the control characters that could drive a terminal. Newlines and tabs stay.
 func Printable(s string) string {
@@ -88,23 +55,7 @@ func Shorten(s string, limit int) string {
 }
 
 // Thousands is a count with commas between its groups of digits.
-func Thousands(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
-}
-
-var shellSafe = regexp.MustCompile(`^[A-Za-z0-9_@%+:,./-]+$`)
+func Thousands(n int64) string { return humanize.Comma(n) }
 
 // ShellCommand quotes words so that a POSIX shell reads them back as they are.
-func ShellCommand(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if !shellSafe.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
+func ShellCommand(words ...string) string { return shellescape.QuoteCommand(words) }

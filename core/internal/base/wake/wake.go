@@ -1,4 +1,4 @@
-// Package wake lets a waiter sleep until a folder changes, with a slow poll as the net.
+// Package wake lets a waiter sleep until a folder changes, with a slow poll in case a change is missed.
 package wake
 
 import (
@@ -53,15 +53,20 @@ func (w *Waker) Wake() {
 
 // Wait returns after a change or after poll. Its error is the cause of ctx's end.
 func (w *Waker) Wait(ctx context.Context, poll time.Duration) error {
+	return w.WaitOr(ctx, time.After(poll))
+}
+
+// WaitOr is Wait for a caller that has a clock of its own.
+func (w *Waker) WaitOr(ctx context.Context, poll <-chan time.Time) error {
 	select {
 	case <-w.woken:
-	case <-time.After(poll):
+	case <-poll:
 	case <-ctx.Done():
 	}
 	return context.Cause(ctx)
 }
 
-// Close returns at once: the kernel takes milliseconds to drop watches, which no hand-off should wait for.
+// Close returns at once, so that a job's result is not held up for the milliseconds that the kernel takes.
 func (w *Waker) Close() {
 	if w.watcher != nil {
 		go func() { _ = w.watcher.Close() }()

@@ -1,6 +1,9 @@
 package tags
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -13,110 +16,148 @@ type place uint8
 const (
 	prose place = iota
 	fenced
+	indentedCode
 	quoted
 	inHTML
 	// disputed lines are fenced or not, depending on whether HTML hides the fence marks before them.
 	disputed
 )
 
-// maxDepth bounds the work per line, which goldmark repeats for each open quote, list and list item.
+// maxDepth bounds the work per line. A quote counts as one level, and a list as two: itself and its item.
 const maxDepth = 40
 
-// layout is the block structure of a report.
-type layout struct {
-	places             []place
-	openFences         int
-	tooDeep, foundHTML bool
+// blockReader tells the place of each line in turn. It calls goldmark's block parsers itself, because goldmark's
+// Parse needs memory for every line, and its tree does not say whether a fence was closed.
+type blockReader struct {
+	parsers []parser.BlockParser
+	source  text.Reader
+	context parser.Context
+	root    ast.Node
+
+	place      place
+	openFences int
+	tooDeep    bool
 }
 
-// readLayout places each of the source's lines. To CommonMark a fence mark right below <details> is HTML, and to its
-// writer it is a fence, so a report with HTML is read both ways and only what holds in both counts.
-func readLayout(source []byte, lines int) *layout {
-	strict := readBlocks(source, lines, parser.NewHTMLBlockParser())
-	if !strict.foundHTML {
-		return strict
-	}
-	plain := readBlocks(source, lines)
-	strict.openFences += plain.openFences
-	strict.tooDeep = strict.tooDeep || plain.tooDeep
-	for i, other := range plain.places {
-		if strict.places[i] == inHTML && other == fenced {
-			strict.places[i] = fenced
-		} else if strict.places[i] != inHTML && strict.places[i] != other {
-			strict.places[i] = disputed
-		}
-	}
-	return strict
-}
-
-func readBlocks(source []byte, lines int, more ...parser.BlockParser) *layout {
-	found := &layout{places: make([]place, lines+1)}
-	order := append([]parser.BlockParser{
-		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
-		parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(),
+func newBlockReader(source string, more ...parser.BlockParser) *blockReader {
+	parsers := append([]parser.BlockParser{
+		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(),
+		parser.NewListItemParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(),
+		parser.NewBlockquoteParser(),
 	}, more...)
-	var recorders []util.PrioritizedValue
-	for priority, block := range append(order, parser.NewParagraphParser()) {
-		recorders = append(recorders, util.Prioritized(recorder{block, found}, priority))
+	return &blockReader{
+		parsers: append(parsers, parser.NewCodeBlockParser(), parser.NewParagraphParser()),
+		source:  text.NewReader(util.StringToReadOnlyBytes(source)),
+		context: parser.NewContext(),
+		root:    ast.NewDocument(),
 	}
-	parser.NewParser(parser.WithBlockParsers(recorders...)).Parse(text.NewReader(source))
-	return found
 }
 
-// recorder notes which lines a block parser takes. goldmark's tree cannot say: it keeps no fence marks, nor whether
-// a fence was closed. The tree is therefore cut down as it grows, to the little that the parsers look back at.
-type recorder struct {
-	parser.BlockParser
-	*layout
-}
-
-func (r recorder) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
-	if r.tooDeep = r.tooDeep || len(context.OpenedBlocks()) > maxDepth; r.tooDeep {
-		return nil, parser.NoChildren
-	}
-	if parent.ChildCount() > 2 {
-		parent.RemoveChild(parent, parent.FirstChild())
-	}
-	line, _ := reader.Position()
-	node, state := r.BlockParser.Open(parent, reader, context)
-	if node != nil {
-		r.record(line, node, parent)
-		if node.Kind() == ast.KindFencedCodeBlock {
-			r.openFences++
+// next follows CommonMark's steps for a line: continue the open blocks, open new ones, and close the rest.
+func (r *blockReader) next() place {
+	defer r.source.AdvanceLine()
+	r.place = prose
+	open := r.context.OpenedBlocks()
+	parent, continued := r.root, 0
+	for _, block := range open {
+		state := r.continueBlock(block)
+		if state&parser.Continue == 0 {
+			break
 		}
+		if state&parser.HasChildren == 0 {
+			return r.place
+		}
+		parent, continued = block.Node, continued+1
 	}
-	return node, state
+	inParagraph := len(open) > 0 && ast.IsParagraph(open[len(open)-1].Node)
+	r.openBlocks(parent, inParagraph)
+	opened := r.context.OpenedBlocks()[len(open):]
+	if rest, _ := r.source.PeekLine(); inParagraph && len(opened) == 0 && !util.IsBlank(rest) {
+		// A paragraph runs on, even over a line that lacks the ">" of its quote.
+		if slices.ContainsFunc(open, func(b parser.Block) bool { return b.Node.Kind() == ast.KindBlockquote }) {
+			r.place = quoted
+		}
+		return r.place
+	}
+	r.context.SetOpenedBlocks(append(r.context.OpenedBlocks()[:continued], opened...))
+	return r.place
 }
 
-func (r recorder) Continue(node ast.Node, reader text.Reader, context parser.Context) parser.State {
-	line, _ := reader.Position()
-	state := r.BlockParser.Continue(node, reader, context)
-	closed := state&parser.Continue == 0
-	if closed && node.Kind() == ast.KindFencedCodeBlock {
-		r.openFences--
-		r.places[line] = fenced
-	} else if !closed {
-		r.record(line, node, node.Parent())
+func (r *blockReader) continueBlock(block parser.Block) parser.State {
+	if ast.IsParagraph(block.Node) {
+		return parser.Close
 	}
-	if node.Lines().Len() > 2 {
-		node.Lines().SetSliced(0, 2)
+	state := block.Parser.Continue(block.Node, r.source, r.context)
+	if state&parser.Continue != 0 {
+		r.enter(block.Node)
+	} else if block.Node.Kind() == ast.KindFencedCodeBlock {
+		r.place, r.openFences = fenced, r.openFences-1
+	}
+	// The parsers look back at no more than a block's first two lines.
+	if block.Node.Lines().Len() > 2 {
+		block.Node.Lines().SetSliced(0, 2)
 	}
 	return state
 }
 
-func (r recorder) record(line int, node, parent ast.Node) {
-	switch node.Kind() {
-	case ast.KindFencedCodeBlock:
-		r.places[line] = fenced
-	case ast.KindHTMLBlock:
-		r.places[line], r.foundHTML = inHTML, true
-	case ast.KindBlockquote:
-		r.places[line] = quoted
-	case ast.KindParagraph: // a quoted paragraph runs on over lines that have no ">"
-		for ; parent != nil; parent = parent.Parent() {
-			if parent.Kind() == ast.KindBlockquote {
-				r.places[line] = quoted
-			}
+func (r *blockReader) openBlocks(parent ast.Node, inParagraph bool) {
+	for depth := depthOf(parent); ; depth++ {
+		block, state := r.openBlock(parent, inParagraph)
+		if block.Node == nil {
+			return
+		}
+		parent.RemoveChildren(parent)
+		parent.AppendChild(parent, block.Node)
+		r.context.SetOpenedBlocks(append(r.context.OpenedBlocks(), block))
+		if r.enter(block.Node); r.place == fenced {
+			r.openFences++
+		}
+		if r.tooDeep = depth > maxDepth; r.tooDeep || state&parser.HasChildren == 0 {
+			return
+		}
+		parent, inParagraph = block.Node, false
+	}
+}
+
+// openBlock returns the block that starts at the reader's position, if any does.
+func (r *blockReader) openBlock(parent ast.Node, inParagraph bool) (parser.Block, parser.State) {
+	rest, _ := r.source.PeekLine()
+	if util.IsBlank(rest) {
+		return parser.Block{}, parser.NoChildren
+	}
+	indent, offset := util.IndentWidth(rest, r.source.LineOffset())
+	r.context.SetBlockIndent(indent)
+	r.context.SetBlockOffset(offset)
+	for _, candidate := range r.parsers {
+		triggers := candidate.Trigger()
+		if triggers != nil && bytes.IndexByte(triggers, rest[offset]) < 0 ||
+			inParagraph && !candidate.CanInterruptParagraph() || indent > 3 && !candidate.CanAcceptIndentedLine() {
+			continue
+		}
+		if node, state := candidate.Open(parent, r.source, r.context); node != nil {
+			return parser.Block{Node: node, Parser: candidate}, state
 		}
 	}
+	return parser.Block{}, parser.NoChildren
+}
+
+// enter notes that the current line belongs to the block.
+func (r *blockReader) enter(block ast.Node) {
+	switch block.Kind() {
+	case ast.KindFencedCodeBlock:
+		r.place = fenced
+	case ast.KindCodeBlock:
+		r.place = indentedCode
+	case ast.KindHTMLBlock:
+		r.place = inHTML
+	case ast.KindBlockquote:
+		r.place = quoted
+	}
+}
+
+func depthOf(node ast.Node) (depth int) {
+	for ; node.Parent() != nil; node = node.Parent() {
+		depth++
+	}
+	return depth
 }

@@ -40,8 +40,10 @@ func approvesAnything(report string) bool {
 }
 
 func TestNothingInsideAFencePasses(t *testing.T) {
-	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{pass, pass, "[ADJUDICATION: SUSTAINED]\n",
-		"[ARBITRATION: CREATOR]\n", "\n", "\n", "\r", "```", "~~~", "`", " ", "\t", "> ", "- ", "-->", "</pre>", "\ufeff", "\x00"}))
+	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
+		pass, pass, "[ADJUDICATION: SUSTAINED]\n", "[ARBITRATION: CREATOR]\n", "\n", "\n", "\r", "```", "~~~", "`",
+		" ", "\t", "> ", "- ", "-->", "</pre>", "\ufeff", "\x00",
+	}))
 	before := rapid.SampledFrom([]string{"", "text\n", "\n", "- item\n", "1. item\n", "> quote\n", "# title\n", "---\n",
 		"<details>\n", "<pre>\n", "<!--\n", "    code\n", "[a]: b\n", "```\nx\n```\n", reject})
 	rapid.Check(t, func(t *rapid.T) {
@@ -79,7 +81,10 @@ func hostile(size int) map[string]string {
 		"long comment, short lines":  "<!--" + strings.Repeat("a", size/2) + strings.Repeat("\na", size/4),
 		"lazy lines in a deep quote": strings.Repeat(">", 30) + strings.Repeat("a\n", size/2),
 	}
-	for _, unit := range []string{">", "- ", "* \t", "`", "[", "a\n", "a\n\n", "- a\n", "> a\n", "a\n=\n", "```\n", "[a]: b\n", "<a>\n\n", pass} {
+	for _, unit := range []string{
+		">", "- ", "* \t", "`", "[", "a\n", "a\n\n", "- a\n", "> a\n", "a\n=\n", "```\n", "[a]: b\n", "<a>\n\n",
+		pass,
+	} {
 		reports[unit] = strings.Repeat(unit, size/len(unit))
 	}
 	return reports

@@ -39,16 +39,29 @@ func readMention(line string, where place) (mention, bool) {
 	if name = strings.Trim(name, decoration); len(name) > len("ADJUDICATION") || strings.HasPrefix(rest, "(") {
 		return mention{}, false // prose, or a link
 	}
-	found := mention{line, where, strings.ToUpper(name), strings.Trim(value, " \t"), strings.Trim(rest, decoration) == ""}
+	found := mention{
+		line: line, place: where, name: strings.ToUpper(name), value: strings.Trim(value, " \t"),
+		alone: strings.Trim(rest, decoration) == "",
+	}
 	if _, known := spellings[found.name]; !known {
 		return mention{}, false
 	}
 	if found.name != "REBUT" {
-		found.value = strings.ToUpper(strings.Trim(value, decoration))
+		found.value = strings.ToUpper(text.Shorten(strings.Trim(value, decoration), 100))
 	}
 	// Without brackets, "## Verdict" and "Question: why?" are ordinary prose.
-	return found, bracketed || found.value != "" && found.knownValue()
+	if !bracketed && (found.value == "" || !found.knownValue()) {
+		return mention{}, false
+	}
+	return found, true
 }
+
+// meaning is all that a Report asks of a mention, so that two with the same meaning need to be kept only once.
+type meaning struct {
+	name, value, flaw string
+}
+
+func (m mention) meaning() meaning { return meaning{m.name, m.value, m.flaw()} }
 
 func (m mention) knownValue() bool {
 	if m.name == "REBUT" {

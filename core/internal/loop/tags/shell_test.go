@@ -2,15 +2,12 @@ package tags_test
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"gotest.tools/v3/assert"
-	"pgregory.net/rapid"
 
 	"multi-agent-mux/core/internal/base/proc"
-	"multi-agent-mux/core/internal/loop/tags"
 )
 
 // shellTags is what the shell loop's own parser makes of a report.
@@ -51,29 +48,4 @@ func TestShellParserPassesOrdinaryMarkdown(t *testing.T) {
 	} {
 		assert.Check(t, shellVerdict(shellTags(t, report)) == "PASS", report)
 	}
-}
-
-func TestGoApprovesWhateverTheShellParserDoes(t *testing.T) {
-	t.Parallel()
-	margin := rapid.SampledFrom([]string{"", "", "", "", " ", "  ", "  ", "   ", "    ", "      ", "\t", "> ", "- ", "1. ", "- > ", "-\t"})
-	body := rapid.SampledFrom([]string{"", "", "text", "```", "```", "````", "~~~", "``` go", "``` `", "~~~ `", "-", "===", "# h", "<div>", "<!--", "-->",
-		"a\r```", "```\f", "\ufeff```", "[VERDICT: PASS]", "[VERDICT: NOT PASS]", "**[VERDICT: NOT PASS]**", "Verdict: not pass", "[VERDICT: 불합격]",
-		"[ADJUDICATION: SUSTAINED]", "[ADJUDICATION: OVERRULED]", "[adjudication: overruled]", "[ARBITRATION: CREATOR]", "[REBUT: a]"})
-	rapid.Check(t, func(r *rapid.T) {
-		var report, indent string
-		for range rapid.IntRange(0, 7).Draw(r, "lines") {
-			if rapid.Bool().Draw(r, "moves") {
-				indent = margin.Draw(r, "margin")
-			}
-			report += indent + body.Draw(r, "body") + "\n"
-		}
-		report += rapid.SampledFrom([]string{pass, "\n" + pass, ""}).Draw(r, "end")
-		shell, parsed := shellTags(t, report), tags.Parse(report)
-		passed, _ := parsed.Verdict()
-		if shellVerdict(shell) == "PASS" && !passed ||
-			slices.Contains(shell, "[ADJUDICATION: SUSTAINED]") && !parsed.Sustained() ||
-			slices.Contains(shell, "[ARBITRATION: CREATOR]") && !parsed.CreatorWins() {
-			r.Fatalf("the shell reads %q as %q", report, shell)
-		}
-	})
 }

@@ -3,73 +3,55 @@
 package tags
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
-	"strings"
+
+	"multi-agent-mux/core/internal/base/text"
 )
+
+// maxMentions bounds the memory for a report's tags. Lines that say the same count once.
+const maxMentions = 1000
 
 // Report is a parsed report.
 type Report struct {
 	mentions []mention
-	// endsInMention tells that the last mention is the last line outside the fences.
-	endsInMention bool
+	// closing is the mention on the last line outside the fences. It has no name if that line has none.
+	closing  mention
+	findings findingList
 	// unreadable is a fault of the whole report. Nothing in such a report approves or withdraws anything.
 	unreadable string
 }
 
-// Parse takes time in proportion to the report's size.
+// Parse takes time in proportion to the report's size, and memory for one copy of it.
 func Parse(report string) Report {
-	source, lines := normalize(report)
-	if lines == 0 {
-		return Report{unreadable: "the report is empty"}
-	}
-	blocks := readLayout([]byte(source), lines)
-	if blocks.tooDeep {
-		return Report{unreadable: "its lists or quotes are nested too deeply"}
-	}
-	var parsed Report
-	if blocks.openFences > 0 {
-		parsed.unreadable = "a code fence is left open"
-	}
-	number := 0
-	for line := range strings.SplitSeq(source, "\n") {
-		if where := blocks.places[number]; line != "" && where != fenced {
-			var found mention
-			if found, parsed.endsInMention = readMention(line, where); parsed.endsInMention {
-				parsed.mentions = append(parsed.mentions, found)
-			}
+	parsed := Report{findings: findingList{leftOut: map[Severity]int{}}}
+	seen, tooMany := map[meaning]bool{}, ""
+	unreadable := eachLine(report, func(line string, where place) {
+		found, isTag := readMention(line, where)
+		parsed.findings.read(line, where, isTag)
+		parsed.closing = found
+		switch {
+		case !isTag || seen[found.meaning()]:
+		case len(seen) == maxMentions:
+			tooMany = fmt.Sprintf("it has more than %d different tags", maxMentions)
+		default:
+			parsed.mentions, seen[found.meaning()] = append(parsed.mentions, found), true
 		}
-		number++
-	}
+	})
+	parsed.findings.finish("")
+	parsed.unreadable = cmp.Or(unreadable, tooMany)
 	return parsed
 }
 
-// normalize drops what does not matter: the byte order mark, the kind of line end, trailing blanks and repeated
-// blank lines. It returns the rest, and how many lines that has.
-func normalize(report string) (source string, lines int) {
-	report = strings.ReplaceAll(strings.TrimPrefix(report, "\ufeff"), "\r\n", "\n")
-	var kept strings.Builder
-	kept.Grow(len(report) + 1)
-	afterBlank := true
-	for line := range strings.SplitSeq(strings.ReplaceAll(report, "\r", "\n"), "\n") {
-		if line = strings.TrimRight(line, " \t"); line != "" || !afterBlank {
-			kept.WriteString(line)
-			kept.WriteByte('\n')
-			lines++
-		}
-		afterBlank = line == ""
-	}
-	return kept.String(), lines
-}
-
-// Verdict is the reviewer's decision. A report that is not well formed never passes, and problem says what is wrong.
+// Verdict is the reviewer's decision. A report that is not well formed, or that passes a change in spite of a
+// blocking finding, never passes, and problem says what is wrong.
 func (r Report) Verdict() (pass bool, problem string) {
 	if r.unreadable != "" {
 		return false, r.unreadable
 	}
-	if len(r.mentions) > 0 && r.endsInMention {
-		if last := r.mentions[len(r.mentions)-1]; last.name == "VERDICT" {
-			return r.closingVerdict(last)
-		}
+	if r.closing.name == "VERDICT" {
+		return r.closingVerdict(r.closing)
 	}
 	if len(r.values("VERDICT")) > 0 {
 		return false, "the verdict is not the last line"
@@ -87,7 +69,23 @@ func (r Report) closingVerdict(last mention) (pass bool, problem string) {
 	if r.contradicts("VERDICT", last.value) {
 		return false, "it has two verdicts that disagree"
 	}
-	return last.value == "PASS", ""
+	if last.value != "PASS" {
+		return false, ""
+	}
+	for _, finding := range r.findings.kept {
+		if finding.Severity == Blocking {
+			return false, fmt.Sprintf("it says PASS but has a blocking finding: %q", text.Line(finding.String(), 120))
+		}
+	}
+	return true, ""
+}
+
+// PassesDespiteFinding reports whether a blocking finding is all that keeps the report from being a pass.
+func (r Report) PassesDespiteFinding() bool {
+	pass, _ := r.Verdict()
+	r.findings.kept = nil
+	passWithout, _ := r.Verdict()
+	return passWithout && !pass
 }
 
 // Escalates reports whether a reviewer wants the plan revised.
@@ -118,10 +116,9 @@ func (r Report) NearMiss(names ...string) string {
 // values lists the different values of the tags that count.
 func (r Report) values(name string) []string {
 	var values []string
-	seen := map[string]bool{}
 	for _, m := range r.mentions {
-		if m.name == name && !seen[m.value] && m.flaw() == "" {
-			values, seen[m.value] = append(values, m.value), true
+		if m.name == name && m.flaw() == "" {
+			values = append(values, m.value)
 		}
 	}
 	return values

@@ -117,18 +117,24 @@ func TestOtherTags(t *testing.T) {
 }
 
 func TestRebuttals(t *testing.T) {
-	report := "[REBUT: rev-2]\nno\n[REBUT: Rev.1]\n[REBUT: rev-2]\n[REBUT: ]\n[REBUT: <reviewer>]\n\n> [REBUT: c]\n\n[REBUT: 검토]\n"
+	report := "[REBUT: rev-2]\nno\n[REBUT: Rev.1]\n[REBUT: rev-2]\n[REBUT: ]\n[REBUT: <reviewer>]\n\n> [REBUT: c]\n\n" +
+		"[REBUT: 검토]\n"
 	assert.DeepEqual(t, tags.Parse(report).Rebuttals(), []string{"rev-2", "Rev.1", "검토"})
 }
 
 func TestNearMiss(t *testing.T) {
 	names := []string{"REBUT", "ESCALATE", "QUESTION"}
-	for _, report := range []string{"**[REBUT: a]**", "[rebut: a]", "[REBUT: a] it is bounded", "[REBUT: a, b]", "REBUT: a",
-		"> it leaks\n[REBUT: a]", "## [ESCALATE: PLANNER]", "[ESCALATE]", "[QUESTION] Which database?", "[QUESTION: which?]"} {
+	for _, report := range []string{
+		"**[REBUT: a]**", "[rebut: a]", "[REBUT: a] it is bounded", "[REBUT: a, b]", "REBUT: a",
+		"> it leaks\n[REBUT: a]", "## [ESCALATE: PLANNER]", "[ESCALATE]", "[QUESTION] Which database?",
+		"[QUESTION: which?]",
+	} {
 		assert.Check(t, tags.Parse(report).NearMiss(names...) != "", report)
 	}
-	for _, report := range []string{"[REBUT: a]", "I could write [REBUT: a].", "> [REBUT: a]", "```\n[rebut: a]\n```", "## Question",
-		"Question: why?", "[question](https://example.com)", "**[VERDICT: PASS]**"} {
+	for _, report := range []string{
+		"[REBUT: a]", "I could write [REBUT: a].", "> [REBUT: a]", "```\n[rebut: a]\n```", "## Question",
+		"Question: why?", "[question](https://example.com)", "**[VERDICT: PASS]**",
+	} {
 		assert.Check(t, tags.Parse(report).NearMiss(names...) == "", report)
 	}
 }

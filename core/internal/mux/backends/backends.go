@@ -44,5 +44,6 @@ func Choose(setting string) (mux.Backend, error) {
 			return backend, nil
 		}
 	}
-	return nil, err // the last one's, which is the easiest to install
+	// The error is that of the last multiplexer, which is the easiest to install.
+	return nil, err
 }

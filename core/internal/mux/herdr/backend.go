@@ -40,14 +40,16 @@ func (Backend) Installed() error {
 // Locate follows herdr's own rules for names and paths.
 func (Backend) Locate(name string) (mux.Address, error) {
 	if !validServerName(name) {
-		return mux.Address{}, fault.Usage.Errorf("%q cannot name a herdr server; use 1 to 64 ASCII letters, digits, '.', '_' or '-'", name)
+		return mux.Address{}, fault.Usage.Errorf(
+			"%q cannot name a herdr server; use 1 to 64 ASCII letters, digits, '.', '_' or '-'", name)
 	}
 	socket := standardSocket(name, os.Getenv)
 	if !filepath.IsAbs(socket) {
 		return mux.Address{}, errors.New("cannot find herdr's folder; set HOME or XDG_CONFIG_HOME to an absolute path")
 	}
 	if limit := len(syscall.RawSockaddrUnix{}.Path); len(socket)+len("-client") >= limit {
-		return mux.Address{}, fmt.Errorf("%s is too long for a socket; choose a shorter server name or XDG_CONFIG_HOME", socket)
+		return mux.Address{}, fmt.Errorf(
+			"%s is too long for a socket; choose a shorter server name or XDG_CONFIG_HOME", socket)
 	}
 	return mux.Address{Name: name, Socket: socket}, nil
 }
@@ -78,9 +80,10 @@ func (Backend) Caller() (mux.Address, string, bool) {
 		return mux.Address{}, "", false
 	}
 	at := mux.Address{Name: unnamed, Socket: socket}
-	if folder := filepath.Dir(socket); filepath.Base(filepath.Dir(folder)) == namedDir {
+	folder, name := filepath.Dir(socket), os.Getenv("HERDR_SESSION")
+	if filepath.Base(filepath.Dir(folder)) == namedDir {
 		at.Name = filepath.Base(folder)
-	} else if name := os.Getenv("HERDR_SESSION"); validServerName(name) && socket != standardSocket(unnamed, os.Getenv) {
+	} else if validServerName(name) && socket != standardSocket(unnamed, os.Getenv) {
 		at.Name = name
 	}
 	return at, paneID, true
@@ -92,7 +95,7 @@ var paneVariables = []string{
 	"TERM", "COLORTERM",
 }
 
-// OwnsVariable leaves the user's settings, such as HERDR_CONFIG_PATH, to travel.
+// OwnsVariable is false of the user's settings, such as HERDR_CONFIG_PATH, so that agents inherit them.
 func (Backend) OwnsVariable(name string) bool {
 	return slices.Contains(paneVariables, name) || strings.HasPrefix(name, "HERDR_ACTIVE_")
 }

@@ -18,8 +18,8 @@ import (
 const (
 	oldestProtocol = 20
 	oldestVersion  = "0.8.2"
-	// patience is how long a server may take over a call that does not wait for anything.
-	patience = 10 * time.Second
+	// callTimeout is how long a server may take over a call that does not wait for anything.
+	callTimeout = 10 * time.Second
 )
 
 type server struct{ at mux.Address }
@@ -106,7 +106,7 @@ func (s server) call(ctx context.Context, method string, with params) (result, e
 		Result result
 		Error  *refusal
 	}
-	limit := patience
+	limit := callTimeout
 	if wait, waits := with["timeout_ms"].(int64); waits {
 		limit += time.Duration(wait) * time.Millisecond
 	}
@@ -134,7 +134,7 @@ func (s server) exchange(ctx context.Context, request []byte, reply any, limit t
 }
 
 func (s server) dial(ctx context.Context) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, "unix", s.at.Socket)
+	conn, err := (&net.Dialer{Timeout: callTimeout}).DialContext(ctx, "unix", s.at.Socket)
 	// A server that was killed leaves its socket file behind.
 	if errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, mux.ErrNoServer
@@ -151,7 +151,8 @@ func (s server) explain(ctx context.Context, method string, err error) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = errors.New("it took too long")
 	}
-	return fmt.Errorf("herdr server %s at %s does not answer %s (%w); try again, or restart it", s.at.Name, s.at.Socket, method, err)
+	return fmt.Errorf("herdr server %s at %s does not answer %s (%w); try again, or restart it",
+		s.at.Name, s.at.Socket, method, err)
 }
 
 func (s server) listens(ctx context.Context) bool {
@@ -173,7 +174,8 @@ func (s server) snapshot(ctx context.Context) (snapshot, error) {
 		}
 	}
 	if err == nil && found.Protocol < oldestProtocol {
-		err = fmt.Errorf("herdr server %s is too old: version %s speaks protocol %d, and MAM needs %d; install herdr %s or later and restart the server",
+		err = fmt.Errorf("herdr server %s is too old: version %s speaks protocol %d, and MAM needs %d; "+
+			"install herdr %s or later and restart the server",
 			s.at.Name, text.Line(found.Version, 40), found.Protocol, oldestProtocol, oldestVersion)
 	}
 	return reply.Snapshot, err

@@ -1,3 +1,5 @@
+//go:build slow
+
 package herdr_test
 
 import (
@@ -30,7 +32,8 @@ func TestMain(m *testing.M) {
 	}
 	self, _ := os.Executable()
 	bin, err := os.MkdirTemp("", "bin")
-	if err != nil || os.Symlink(self, filepath.Join(bin, "herdr")) != nil || os.Setenv("PATH", bin+":/usr/bin:/bin") != nil {
+	if err != nil || os.Symlink(self, filepath.Join(bin, "herdr")) != nil ||
+		os.Setenv("PATH", bin+":/usr/bin:/bin") != nil {
 		panic("cannot put herdr on PATH")
 	}
 	defer func() { _ = os.RemoveAll(bin) }()
@@ -44,7 +47,8 @@ type private struct {
 }
 
 func newPrivate(t *testing.T) private {
-	home, err := os.MkdirTemp("/tmp", "mam") // short enough for a socket
+	// t.TempDir would be too long for a socket's path.
+	home, err := os.MkdirTemp("/tmp", "mam")
 	assert.NilError(t, err)
 	t.Cleanup(func() { assert.Check(t, os.RemoveAll(home)) })
 	site := herdrstandin.Site{T: t, Dir: home}
@@ -53,7 +57,9 @@ func newPrivate(t *testing.T) private {
 	t.Cleanup(person.Stop)
 	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHELL=/bin/sh", "GORACE=atexit_sleep_ms=0"}
 	server := herdr.Backend{}.Connect(mux.Address{Name: "test", Socket: person.Socket})
-	return private{muxtest.Fixture{Server: server, Env: append(env, site.Env()...), Stop: person.Stop, PID: person.PID}, person}
+	return private{
+		muxtest.Fixture{Server: server, Env: append(env, site.Env()...), Stop: person.Stop, PID: person.PID}, person,
+	}
 }
 
 func parallel(t *testing.T) private {
@@ -65,6 +71,8 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	muxtest.Run(t, func(t *testing.T) muxtest.Fixture { return newPrivate(t).Fixture })
 }
+
+func TestLongHungServer(t *testing.T) { muxtest.HungServer(t, parallel(t).Fixture) }
 
 func TestAgentsAreListedByName(t *testing.T) {
 	p := parallel(t)
@@ -92,7 +100,8 @@ func TestOneWorkspacePerLabelAndNoSpareShell(t *testing.T) {
 	var group errgroup.Group
 	for i := range 6 {
 		spec := p.Spec(t, fmt.Sprint("agent-", i), "exec cat")
-		spec.Label = []string{"1", "우리 팀"}[i%2] // as a workspace ID, a number would be a position
+		// herdr would take a number for a position if the label were passed as a workspace ID.
+		spec.Label = []string{"1", "우리 팀"}[i%2]
 		group.Go(func() error {
 			_, err := p.Open(t.Context(), spec)
 			return err
@@ -130,8 +139,10 @@ func TestNothingRunsInAPaneWhoseProgramWasInterrupted(t *testing.T) {
 	muxtest.Eventually(t, func(poll.LogT) poll.Result {
 		return poll.Compare(cmp.ErrorIs(p.Send(t.Context(), pane, ""), mux.ErrPaneGone))
 	})
-	p.person.Call("pane.send_input", object{"pane_id": pane.ID, "text": "touch ran", "keys": []string{"enter", "ctrl+c", "ctrl+d"}})
-	p.Record(t, "later") // time enough for a shell to act
+	p.person.Call("pane.send_input",
+		object{"pane_id": pane.ID, "text": "touch ran", "keys": []string{"enter", "ctrl+c", "ctrl+d"}})
+	// Opening another pane gives a shell the time to act on what was typed.
+	p.Record(t, "later")
 	assert.Assert(t, !strings.Contains(p.Shows(t, pane, "last words").Text(), "touch"))
 	_, err := os.Stat(filepath.Join(spec.Dir, "ran"))
 	assert.ErrorIs(t, err, os.ErrNotExist)
@@ -153,7 +164,8 @@ func TestMovedPaneIsStillReached(t *testing.T) {
 
 func TestServerStartsAtItsSocketInAnotherEnvironment(t *testing.T) {
 	p := parallel(t)
-	p.Env = append(slices.Clone(p.Env), "XDG_CONFIG_HOME="+t.TempDir(), "HERDR_SOCKET_PATH=/nowhere", "HERDR_PANE_ID=w9:p9")
+	p.Env = append(slices.Clone(p.Env), "XDG_CONFIG_HOME="+t.TempDir(), "HERDR_SOCKET_PATH=/nowhere",
+		"HERDR_PANE_ID=w9:p9")
 	t.Cleanup(p.Stop)
 	p.Shows(t, p.MustOpen(t, p.Spec(t, "agent", `echo "$HERDR_SOCKET_PATH."; exec cat`)), p.person.Socket+".")
 }

@@ -22,12 +22,14 @@ const (
 func (s server) showName(ctx context.Context, pane mux.Pane, spec mux.Spec) {
 	// Only a pane with an agent can be named, and herdr is slow to detect one, or never does. So MAM claims that
 	// there is one, and withdraws the claim afterwards: while it stands, herdr does not read the agent's state.
-	_, _ = s.call(ctx, "pane.report_agent", params{"pane_id": pane.ID, "source": reporter, "agent": agentKind(spec), "state": "unknown"})
+	_, _ = s.call(ctx, "pane.report_agent",
+		params{"pane_id": pane.ID, "source": reporter, "agent": agentKind(spec), "state": "unknown"})
 	_, err := s.call(ctx, "agent.rename", params{"target": pane.ID, "name": agentName(spec.Name, "")})
 	if refused(err, "agent_name_taken") {
 		_, _ = s.call(ctx, "agent.rename", params{"target": pane.ID, "name": agentName(spec.Name, pane.Mark)})
 	}
-	_, _ = s.call(context.WithoutCancel(ctx), "pane.clear_agent_authority", params{"pane_id": pane.ID, "source": reporter})
+	_, _ = s.call(context.WithoutCancel(ctx), "pane.clear_agent_authority",
+		params{"pane_id": pane.ID, "source": reporter})
 	// The sidebar prefers this name, which may be in any script and outlasts a change of conversation.
 	_, _ = s.call(ctx, "pane.report_metadata", params{
 		"pane_id": pane.ID, "source": reporter, "display_agent": paneLabel(spec.Name),

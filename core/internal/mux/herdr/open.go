@@ -17,10 +17,10 @@ const (
 	defaultLabel = "mam"
 )
 
-// keeper is the pane's first process, because herdr closes a pane as soon as that one ends. It outlives Ctrl-C
-// and runs the program. Then it hangs up on what the program left behind, marks the pane as dead by its title,
-// and discards all input, so that the last screen stays and nothing typed can run.
-const keeper = `trap : INT QUIT TERM
+// paneScript is the pane's first process, because herdr closes a pane as soon as that one ends. It runs the agent,
+// and survives Ctrl-C. When the agent exits, it hangs up on the agent's children, marks the pane as dead by its
+// title, and discards all input, so that the last screen stays and nothing typed can run.
+const paneScript = `trap : INT QUIT TERM
 ` + kindVariable + `=$0 "$@"
 trap '' HUP; kill -HUP 0; trap - HUP
 stty raw -echo
@@ -37,7 +37,7 @@ func (s server) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 	if err != nil {
 		return mux.Pane{}, err
 	}
-	// The pane exists now, and only a caller that is told of it can close it.
+	// This call is not cancelled, because a caller that never learns of the new pane could not close it.
 	reply, err := s.call(context.WithoutCancel(ctx), "pane.get", params{"pane_id": paneID})
 	if err != nil {
 		return mux.Pane{}, err
@@ -53,7 +53,7 @@ func (s server) openInWorkspace(ctx context.Context, spec mux.Spec) (paneID stri
 		return "", err
 	}
 	defer held.Release()
-	found, err := s.running(ctx, spec.ServerEnv)
+	found, err := s.ensureRunning(ctx, spec.ServerEnv)
 	if err != nil {
 		return "", err
 	}
@@ -63,8 +63,9 @@ func (s server) openInWorkspace(ctx context.Context, spec mux.Spec) (paneID stri
 		if workspace.Label != label {
 			continue
 		}
-		// A workspace goes with its last pane, which someone may have closed just now.
-		if paneID, err = s.openTab(ctx, spec, params{"workspace_id": workspace.ID}); !refused(err, "workspace_not_found") {
+		// A workspace closes with its last pane, which someone may have closed just now.
+		paneID, err = s.openTab(ctx, spec, params{"workspace_id": workspace.ID})
+		if !refused(err, "workspace_not_found") {
 			return paneID, err
 		}
 	}
@@ -72,7 +73,7 @@ func (s server) openInWorkspace(ctx context.Context, spec mux.Spec) (paneID stri
 	if err != nil {
 		return "", err
 	}
-	// A new workspace comes with a shell, whose tab the agent's replaces.
+	// A new workspace comes with a shell in a tab. The agent's tab replaces that one.
 	if paneID, err = s.openTab(ctx, spec, params{"tab_id": created.RootPane.TabID}); err != nil {
 		_ = s.Close(ctx, created.RootPane.pane())
 	}
@@ -84,7 +85,7 @@ func (s server) openTab(ctx context.Context, spec mux.Spec, where params) (paneI
 	where["tab_label"] = paneLabel(spec.Name)
 	where["root"] = params{
 		"type": "pane", "label": paneLabel(spec.Name), "cwd": spec.Dir,
-		"command": append([]string{"/bin/sh", "-c", keeper, agentKind(spec)}, spec.Argv...),
+		"command": append([]string{"/bin/sh", "-c", paneScript, agentKind(spec)}, spec.Argv...),
 	}
 	reply, err := s.call(ctx, "layout.apply", where)
 	return reply.Layout.Root.ID, err

@@ -46,7 +46,7 @@ func (s server) gone(pane mux.Pane) error {
 }
 
 // Read asks for the last screenful of rows, because the source "visible" follows a person's scrolling.
-// A read with styles never makes herdr scroll the agent.
+// It asks for styles, because only then does herdr never scroll the agent to get the rows.
 func (s server) Read(ctx context.Context, pane mux.Pane) (mux.Screen, error) {
 	info, err := s.find(ctx, pane)
 	if err != nil {
@@ -66,7 +66,8 @@ func (s server) Send(ctx context.Context, pane mux.Pane, pasted string, keys ...
 	if err != nil {
 		return err
 	}
-	_, err = s.call(ctx, "pane.send_input", params{"pane_id": info.ID, "text": text.Printable(pasted), "keys": append([]mux.Key{}, keys...)})
+	_, err = s.call(ctx, "pane.send_input",
+		params{"pane_id": info.ID, "text": text.Printable(pasted), "keys": append([]mux.Key{}, keys...)})
 	return err
 }
 
@@ -76,7 +77,8 @@ func (s server) Close(ctx context.Context, pane mux.Pane) error {
 		_, err = s.call(ctx, "pane.close", params{"pane_id": info.ID})
 	}
 	if refused(err, "confirmation_required") {
-		// With its last pane this workspace would go, and take the user's worktree workspaces along. A shell keeps it open.
+		// Closing the last pane would close this workspace, and the user's worktree workspaces with it.
+		// A new tab with a shell keeps it open.
 		if _, err = s.call(ctx, "tab.create", params{"workspace_id": info.WorkspaceID}); err == nil {
 			_, err = s.call(ctx, "pane.close", params{"pane_id": info.ID})
 		}
@@ -87,7 +89,7 @@ func (s server) Close(ctx context.Context, pane mux.Pane) error {
 	return err
 }
 
-// AttachCommand goes by the Mark, so it cannot show another pane. It also works from inside herdr.
+// AttachCommand names the pane by its Mark, so it cannot show another pane. It also works from inside herdr.
 func (s server) AttachCommand(pane mux.Pane) []string {
 	return s.command(os.Getenv, "terminal", "attach", pane.Mark)
 }

@@ -13,7 +13,7 @@ func (s server) Start(ctx context.Context, env []string) error {
 		return err
 	}
 	defer held.Release()
-	_, err = s.running(ctx, env)
+	_, err = s.ensureRunning(ctx, env)
 	return err
 }
 
@@ -35,7 +35,8 @@ func (s server) Traces(ctx context.Context) ([]mux.Trace, error) {
 
 func (s server) FirstProcess(ctx context.Context, pane mux.Pane) (int, error) {
 	reply, err := s.call(ctx, "pane.process_info", params{"pane_id": pane.ID})
-	if errors.Is(err, mux.ErrPaneGone) { // also herdr's word for a pane that has no process yet
+	if errors.Is(err, mux.ErrPaneGone) {
+		// herdr gives the same error for a pane that has no process yet.
 		return 0, nil
 	}
 	return reply.ProcessInfo.ShellPID, err

@@ -1,3 +1,5 @@
+//go:build slow
+
 package herdr_test
 
 import (
@@ -30,7 +32,8 @@ func TestServerHasTheTrapsThatTheBackEndAvoids(t *testing.T) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: p.person.Socket})
 	assert.NilError(t, err)
 	defer conn.Close()
-	_, err = fmt.Fprintf(conn, `{"id":"test","method":"agent.wait","params":{"target":%q,"until":["working"]}}`+"\n", pane.ID)
+	_, err = fmt.Fprintf(conn, `{"id":"test","method":"agent.wait","params":{"target":%q,"until":["working"]}}`+"\n",
+		pane.ID)
 	assert.NilError(t, err)
 	assert.NilError(t, conn.CloseWrite())
 	reply, err := io.ReadAll(conn)
@@ -66,7 +69,8 @@ func TestClosingTheLastPaneSparesTheUsersWorktrees(t *testing.T) {
 	}
 	p := parallel(t)
 	spec := p.Spec(t, "agent", "exec cat")
-	git := exec.Command("sh", "-c", "git init -q && git -c user.name=test -c user.email=test@example.invalid commit -q --allow-empty -m Start")
+	git := exec.Command("sh", "-c",
+		"git init -q && git -c user.name=test -c user.email=test@example.invalid commit -q --allow-empty -m Start")
 	git.Dir, git.Env = spec.Dir, p.Env
 	assert.NilError(t, git.Run())
 	pane := p.MustOpen(t, spec)

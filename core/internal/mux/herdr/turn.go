@@ -33,9 +33,11 @@ func (s server) waitStatus(ctx context.Context, pane mux.Pane, until ...string) 
 		if err != nil {
 			return err
 		}
-		_, err = s.call(ctx, "agent.wait", params{"target": info.ID, "until": until, "timeout_ms": waitSlice.Milliseconds()})
+		_, err = s.call(ctx, "agent.wait",
+			params{"target": info.ID, "until": until, "timeout_ms": waitSlice.Milliseconds()})
 		switch {
-		case refused(err, "agent_not_found"): // none is detected yet, and herdr does not wait for one
+		case refused(err, "agent_not_found"):
+			// herdr has not detected the agent yet, and does not wait for it to appear.
 			select {
 			case <-time.After(waitSlice / 4):
 			case <-ctx.Done():

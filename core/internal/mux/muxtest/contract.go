@@ -31,7 +31,6 @@ var contract = map[string]func(*testing.T, Fixture){
 	"pane ID reused":               paneIDReused,
 	"concurrent opens and sends":   concurrentOpensAndSends,
 	"opens while the server exits": opensWhileServerExits,
-	"hung server":                  hungServer,
 }
 
 func noServer(t *testing.T, f Fixture) {
@@ -74,14 +73,15 @@ func awkwardNames(t *testing.T, f Fixture) {
 }
 
 func serverEnvironment(t *testing.T, f Fixture) {
-	spec := f.Spec(t, "agent", `echo "sees $GIVEN."; exec cat`)
-	spec.ServerEnv = append(slices.Clone(f.Env), "GIVEN=this")
+	spec := f.Spec(t, "agent", `echo "sees $USER$GIVEN$HERDR_API_KEY."; exec cat`)
+	spec.ServerEnv = append(slices.Clone(f.Env), "USER=this", "GIVEN=private", "HERDR_API_KEY=secret")
 	f.Shows(t, f.MustOpen(t, spec), "sees this.")
 }
 
 func programExits(t *testing.T, f Fixture) {
 	other := f.Record(t, "other")
-	pane := f.MustOpen(t, f.Spec(t, "agent", "echo last words; exit 3"))
+	// The program waits for a line, because on a busy machine tmux can lose what one prints just as it exits.
+	pane := f.MustOpen(t, f.Spec(t, "agent", "echo last words; read -r _; exit 3"))
 	f.Shows(t, pane, "last words")
 	Eventually(t, func(poll.LogT) poll.Result {
 		return poll.Compare(cmp.ErrorIs(f.Send(t.Context(), pane, "anybody there", mux.Enter), mux.ErrPaneGone))
@@ -164,7 +164,8 @@ func opensWhileServerExits(t *testing.T, f Fixture) {
 	assert.NilError(t, group.Wait())
 }
 
-func hungServer(t *testing.T, f Fixture) {
+// HungServer is the part of the contract that takes as long as a call's timeout, so Run leaves it out.
+func HungServer(t *testing.T, f Fixture) {
 	f.Record(t, "agent")
 	pid := f.PID()
 	assert.NilError(t, syscall.Kill(pid, syscall.SIGSTOP))
@@ -172,7 +173,8 @@ func hungServer(t *testing.T, f Fixture) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var err error
-	for err == nil { // a server with several threads may answer once more before it stops
+	for err == nil {
+		// A server with several threads may answer once more before it stops.
 		_, err = f.Panes(ctx)
 	}
 	assert.Assert(t, !errors.Is(err, mux.ErrNoServer), "got %v", err)

@@ -37,7 +37,9 @@ func Run(t *testing.T, fresh func(t *testing.T) Fixture) {
 
 // Spec runs a shell script in a new folder.
 func (f Fixture) Spec(t *testing.T, name, script string) mux.Spec {
-	return mux.Spec{Name: name, Label: "team", Dir: t.TempDir(), Argv: []string{"/bin/sh", "-c", script}, ServerEnv: f.Env}
+	return mux.Spec{
+		Name: name, Label: "team", Dir: t.TempDir(), Argv: []string{"/bin/sh", "-c", script}, ServerEnv: f.Env,
+	}
 }
 
 // MustOpen opens a pane.

@@ -14,6 +14,7 @@ import (
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/proc"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 )
 
@@ -26,8 +27,8 @@ const maxSocketPath = 103
 const installHint = "install tmux 3.2 or later (`sudo apt install tmux` or `brew install tmux`)"
 
 var (
-	tooOld     = regexp.MustCompile(`^tmux ([012]\.|3\.[01](\D|$))`)
-	insideTmux = regexp.MustCompile(`^(.+),\d+,-?\d+$`)
+	tooOld     = text.Pattern(`^tmux ([012]\.|3\.[01](\D|$))`)
+	insideTmux = text.Pattern(`^(.+),\d+,-?\d+$`)
 )
 
 // Name implements mux.Backend.
@@ -35,7 +36,7 @@ func (Backend) Name() string { return "tmux" }
 
 // Installed implements mux.Backend.
 func (Backend) Installed() error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	version, err := proc.Command{Argv: []string{"tmux", "-V"}}.Output(ctx)
 	switch {
@@ -43,7 +44,7 @@ func (Backend) Installed() error {
 		return errNotInstalled
 	case err != nil:
 		return fmt.Errorf("cannot run %w; %s", err, installHint)
-	case tooOld.MatchString(version):
+	case tooOld().MatchString(version):
 		return fmt.Errorf("%s is too old; %s", strings.TrimSpace(version), installHint)
 	}
 	return nil
@@ -54,12 +55,14 @@ var errNotInstalled = errors.New("tmux is not on PATH; " + installHint)
 // Locate resolves a name as `tmux -L` does.
 func (Backend) Locate(name string) (mux.Address, error) {
 	if !regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`).MatchString(name) {
-		return mux.Address{}, fault.Usage.Errorf("%q cannot name a tmux server; use letters, digits, '.', '_' and '-'", name)
+		return mux.Address{},
+			fault.Usage.Errorf("%q cannot name a tmux server; use letters, digits, '.', '_' and '-'", name)
 	}
 	socket := filepath.Join(socketBase(), fmt.Sprintf("tmux-%d", os.Getuid()), name)
 	if len(socket) > maxSocketPath {
-		return mux.Address{}, fault.Usage.Errorf("the socket path %s is over %d bytes; shorten the server's name or TMUX_TMPDIR",
-			socket, maxSocketPath)
+		return mux.Address{},
+			fault.Usage.Errorf("the socket path %s is over %d bytes; shorten the server's name or TMUX_TMPDIR",
+				socket, maxSocketPath)
 	}
 	return mux.Address{Name: name, Socket: socket}, nil
 }
@@ -79,7 +82,7 @@ func (Backend) Connect(at mux.Address) mux.Server { return server{at} }
 
 // Caller implements mux.Backend.
 func (Backend) Caller() (at mux.Address, paneID string, inside bool) {
-	match := insideTmux.FindStringSubmatch(os.Getenv("TMUX"))
+	match := insideTmux().FindStringSubmatch(os.Getenv("TMUX"))
 	if match == nil {
 		return mux.Address{}, "", false
 	}

@@ -12,11 +12,11 @@ import (
 	"multi-agent-mux/core/internal/mux"
 )
 
-// patience is how long a server may take to answer.
-const patience = 10 * time.Second
+// callTimeout is how long a server may take to answer.
+const callTimeout = 10 * time.Second
 
-// errLeaving means that the server took the call while it was exiting, or had no session left.
-var errLeaving = fmt.Errorf("%w any more", mux.ErrNoServer)
+// errExiting means that the server took the call while it was exiting, or had no session left.
+var errExiting = fmt.Errorf("%w any more", mux.ErrNoServer)
 
 type server struct{ mux.Address }
 
@@ -29,8 +29,8 @@ type call struct {
 
 func (s server) run(ctx context.Context, c call) (string, error) {
 	hung := fmt.Errorf("the tmux server at %s did not answer in %s (%w); see whether its process is stopped",
-		s.Socket, patience, context.DeadlineExceeded)
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, hung)
+		s.Socket, callTimeout, context.DeadlineExceeded)
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, hung)
 	defer cancel()
 	// -u keeps the output UTF-8 in any locale. -f and the folder matter only to a server that this call starts.
 	command := proc.Command{Argv: []string{"tmux", "-u", "-f", "/dev/null", "-S", s.Socket}, Dir: "/", Env: c.env}
@@ -65,7 +65,7 @@ func (s server) explain(err error) error {
 	case says("no server running on"), says("error connecting to") && says("(No such file or directory)"):
 		return fmt.Errorf("%w (tmux, %s)", mux.ErrNoServer, s.Socket)
 	case says("server exited"), says("lost server"), says("no current target"):
-		return fmt.Errorf("%w (tmux, %s)", errLeaving, s.Socket)
+		return fmt.Errorf("%w (tmux, %s)", errExiting, s.Socket)
 	}
 	return err
 }

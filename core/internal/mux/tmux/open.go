@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/mux"
 )
 
@@ -20,19 +21,19 @@ import (
 const enter = `cd "$1" && shift && exec "$@"`
 
 var (
-	notForTarget = regexp.MustCompile(`\W`)
-	openedPane   = regexp.MustCompile(`(?m)^opened (%\d+)$`)
+	notForTarget = text.Pattern(`\W`)
+	openedPane   = text.Pattern(`(?m)^opened (%\d+)$`)
 )
 
 func (s server) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 	if err := s.prepareSocketDir(); err != nil {
 		return mux.Pane{}, err
 	}
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(callTimeout); ; time.Sleep(10 * time.Millisecond) {
 		mark := rand.Text()
-		out, err := s.run(ctx, call{commands: openCommands(spec, mark), env: spec.ServerEnv})
+		out, err := s.run(ctx, call{commands: openCommands(spec, mark), env: mux.ServerEnvironment(spec.ServerEnv)})
 		// The only command after this output is the renaming, which fails harmlessly if the name is taken.
-		if match := openedPane.FindStringSubmatch(out); match != nil {
+		if match := openedPane().FindStringSubmatch(out); match != nil {
 			return mux.Pane{ID: match[1], Mark: mark}, nil
 		}
 		if err == nil {
@@ -49,17 +50,23 @@ func (s server) Open(ctx context.Context, spec mux.Spec) (mux.Pane, error) {
 
 // openCommands addresses the session by a name that no other has, and only then gives it the agent's.
 func openCommands(spec mux.Spec, mark string) [][]string {
-	unique := notForTarget.ReplaceAllString(spec.Name, "_") + "-" + strings.ToLower(mark[:6])
+	unique := notForTarget().ReplaceAllString(spec.Name, "_") + "-" + strings.ToLower(mark[:6])
 	// Compiled here: a Unicode class would add a fifth of a millisecond to every start of mam.
 	display := regexp.MustCompile(`[^\pL\pN_-]`).ReplaceAllString(spec.Name, "_")
 	session := "=" + unique + ":"
-	pane := session + "^.{top-left}" // a user's hook may have added windows and panes already
+	// The first pane is named, because a user's hook may have added windows and panes already.
+	pane := session + "^.{top-left}"
 	return [][]string{
 		append([]string{
 			"new-session", "-d", "-s", unique, "-n", display, "-x", "200", "-y", "50",
 			"-c", strings.ReplaceAll(spec.Dir, "#", "##"), "--", "/bin/sh", "-c", enter, "mam", spec.Dir,
 		}, spec.Argv...),
 		{"set-option", "-t", session, "destroy-unattached", "off"},
+		// Attaching would otherwise copy variables such as SSH_AUTH_SOCK to where every agent can read them.
+		{"set-option", "-t", session, "update-environment", ""},
+		// tmux 3.2 ignores the size above. Resizing fixes the size, so the window is then told to follow clients again.
+		{"resize-window", "-t", pane, "-x", "200", "-y", "50"},
+		{"set-option", "-wu", "-t", pane, "window-size"},
 		{"set-option", "-p", "-t", pane, "remain-on-exit", "on"},
 		{"set-option", "-pq", "-t", pane, "remain-on-exit-format", ""},
 		{"set-option", "-p", "-t", pane, "synchronize-panes", "off"},

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,9 +19,11 @@ const (
 )
 
 var (
-	// IDs and marks come from the registry, and go into commands that tmux parses.
-	wellFormed = regexp.MustCompile(`^%\d+ \w+$`)
-	keyNames   = map[mux.Key]string{mux.Enter: "Enter", mux.Escape: "Escape", mux.CtrlC: "C-c", mux.CtrlD: "C-d", mux.CtrlU: "C-u"}
+	// wellFormed checks an ID and a mark, which come from the registry and go into commands that tmux parses.
+	wellFormed = text.Pattern(`^%\d+ \w+$`)
+	keyNames   = map[mux.Key]string{
+		mux.Enter: "Enter", mux.Escape: "Escape", mux.CtrlC: "C-c", mux.CtrlD: "C-d", mux.CtrlU: "C-u",
+	}
 )
 
 func (s server) Panes(ctx context.Context) ([]mux.Pane, error) {
@@ -79,7 +80,8 @@ func (s server) Close(ctx context.Context, pane mux.Pane) error {
 func (s server) AttachCommand(pane mux.Pane) []string {
 	verb := "attach-session"
 	if caller, _, inside := (Backend{}).Caller(); inside && caller.Socket == s.Socket {
-		verb = "switch-client" // tmux refuses to nest a server in itself
+		// tmux refuses to attach to a server from one of its own panes.
+		verb = "switch-client"
 	}
 	return []string{"tmux", "-S", s.Socket, verb, "-t", pane.ID}
 }
@@ -95,7 +97,7 @@ type guard struct {
 // guarded checks the pane inside the server, in the same step as the work, so that nothing can come in between.
 func (s server) guarded(ctx context.Context, pane mux.Pane, g guard) (string, error) {
 	gone := fmt.Errorf("%w (%s on tmux server %s)", mux.ErrPaneGone, text.Line(pane.ID, 20), s.Name)
-	if !wellFormed.MatchString(pane.ID + " " + pane.Mark) {
+	if !wellFormed().MatchString(pane.ID + " " + pane.Mark) {
 		return "", gone
 	}
 	out, err := s.run(ctx, g.call(pane))
@@ -118,9 +120,14 @@ func (g guard) call(pane mux.Pane) call {
 	}
 	buffer := "mam-" + rand.Text()
 	work := strings.NewReplacer("PANE", pane.ID, "BUFFER", buffer).Replace(strings.Join(g.commands, " ; "))
-	check := []string{"if-shell", "-F", "-t", pane.ID, "#{==:" + found + "," + wanted + "}", "display-message -p " + accepted + " ; " + work}
+	check := []string{
+		"if-shell", "-F", "-t", pane.ID, "#{==:" + found + "," + wanted + "}",
+		"display-message -p " + accepted + " ; " + work,
+	}
 	if g.paste == "" {
 		return call{commands: [][]string{check}}
 	}
-	return call{input: g.paste, commands: [][]string{{"load-buffer", "-b", buffer, "-"}, append(check, "delete-buffer -b "+buffer)}}
+	// The last argument of if-shell runs when the check fails, and drops the buffer that was not pasted.
+	check = append(check, "delete-buffer -b "+buffer)
+	return call{input: g.paste, commands: [][]string{{"load-buffer", "-b", buffer, "-"}, check}}
 }

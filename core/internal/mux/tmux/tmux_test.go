@@ -1,3 +1,5 @@
+//go:build slow
+
 package tmux_test
 
 import (
@@ -26,7 +28,8 @@ type private struct {
 }
 
 func newPrivate(t *testing.T) private {
-	home, err := os.MkdirTemp("/tmp", "mam") // short enough for a socket
+	// t.TempDir would be too long for a socket's path.
+	home, err := os.MkdirTemp("/tmp", "mam")
 	assert.NilError(t, err)
 	p := private{home: home}
 	p.Server = tmux.Backend{}.Connect(mux.Address{Name: "test", Socket: filepath.Join(home, "test")})
@@ -70,6 +73,11 @@ func TestContract(t *testing.T) {
 	muxtest.Run(t, func(t *testing.T) muxtest.Fixture { return newPrivate(t).Fixture })
 }
 
+func TestLongHungServer(t *testing.T) {
+	t.Parallel()
+	muxtest.HungServer(t, newPrivate(t).Fixture)
+}
+
 func TestUsersOwnServer(t *testing.T) {
 	t.Parallel()
 	p := newPrivate(t)
@@ -105,7 +113,10 @@ func TestPersonsHands(t *testing.T) {
 	p.person(t, "set-buffer", "the person's own")
 	want := ""
 	for _, hands := range [][]string{
-		{"set-option", "-p", "-t", agent.ID, "synchronize-panes", "on", ";", "set-option", "-w", "synchronize-panes", "on"},
+		{
+			"set-option", "-p", "-t", agent.ID, "synchronize-panes", "on", ";", "set-option", "-w", "synchronize-panes",
+			"on",
+		},
 		{"copy-mode", "-u", "-t", agent.ID},
 		{"clock-mode", "-t", agent.ID},
 		{"select-pane", "-d", "-t", agent.ID},
@@ -139,7 +150,9 @@ func TestLocateAgreesWithTmux(t *testing.T) {
 	p.Server = tmux.Backend{}.Connect(at)
 	agent := p.Record(t, "agent")
 	defer func() { assert.Check(t, p.Close(t.Context(), agent.Pane)) }()
-	out, err := proc.Command{Argv: []string{"tmux", "-L", "named", "display-message", "-p", "#{socket_path}"}}.Output(t.Context())
+	out, err := proc.Command{
+		Argv: []string{"tmux", "-L", "named", "display-message", "-p", "#{socket_path}"},
+	}.Output(t.Context())
 	assert.NilError(t, err)
 	assert.Equal(t, out, at.Socket+"\n")
 

@@ -1,0 +1,92 @@
+package secret
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/google/renameio/v2"
+)
+
+// MaskFields returns a copy of a JSON-encodable value with its texts masked. The fields whose JSON keys match keep
+// stay as they are, because programs rely on names and hashes.
+func MaskFields[T any](value T, keep *regexp.Regexp) (T, error) {
+	var masked T
+	secrets := values()
+	if len(secrets) == 0 {
+		return value, nil
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return masked, err
+	}
+	var tree any
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	if err := decoder.Decode(&tree); err != nil {
+		return masked, err
+	}
+	if encoded, err = json.Marshal(maskTree(tree, secrets, keep)); err != nil {
+		return masked, err
+	}
+	err = json.Unmarshal(encoded, &masked)
+	return masked, err
+}
+
+func maskTree(node any, secrets []string, keep *regexp.Regexp) any {
+	switch node := node.(type) {
+	case string:
+		return mask(node, secrets)
+	case []any:
+		for i, item := range node {
+			node[i] = maskTree(item, secrets, keep)
+		}
+	case map[string]any:
+		for key, field := range node {
+			if !keep.MatchString(key) {
+				node[key] = maskTree(field, secrets, keep)
+			}
+		}
+	}
+	return node
+}
+
+// MaskFile masks a file of any size in place.
+func MaskFile(path string) error {
+	secrets := values()
+	if len(secrets) == 0 {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	masked, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = masked.Cleanup() }()
+	const pieceSize = 1 << 20
+	for source := bufio.NewReaderSize(file, pieceSize); ; {
+		piece, err := source.Peek(pieceSize)
+		if errors.Is(err, io.EOF) && len(piece) == 0 {
+			return masked.CloseAtomicallyReplace()
+		} else if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		// A piece ends with a line where it can, so that no secret is split.
+		if end := bytes.LastIndexByte(piece, '\n'); end >= 0 && len(piece) == pieceSize {
+			piece = piece[:end+1]
+		}
+		if _, err := masked.WriteString(mask(string(piece), secrets)); err != nil {
+			return err
+		}
+		_, _ = source.Discard(len(piece))
+	}
+}

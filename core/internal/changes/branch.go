@@ -1,0 +1,186 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"multi-agent-mux/core/internal/base/fault"
+)
+
+// Local names the files, from the top of the working tree, that may differ from HEAD in a tree that counts as clean.
+type Local struct {
+	// Own are MAM's own files. They are committed only if a run changes them.
+	Own []string
+	// Backlog is the file that a queue reads. It is never committed or parked.
+	Backlog string
+}
+
+// LocalFiles takes paths that count from the folder which was opened.
+func (r *Repo) LocalFiles(own []string, backlog string) (local Local) {
+	for _, file := range own {
+		local.Own = append(local.Own, path.Join(r.prefix, file))
+	}
+	if backlog != "" {
+		local.Backlog = path.Join(r.prefix, backlog)
+	}
+	return local
+}
+
+// PatternFor is the exclude pattern for one file below the folder that is opened.
+func PatternFor(file string) string { return "./" + patternSpecials().ReplaceAllString(file, `\$0`) }
+
+// Branch is the name of the branch that is checked out, or nothing if HEAD is detached.
+func (r *Repo) Branch(ctx context.Context) (string, error) {
+	ref, _, err := gitIn(r.top).ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+// CheckBranch returns a fault.NeedsPerson unless the branch is still checked out.
+func (r *Repo) CheckBranch(ctx context.Context, branch string) error {
+	now, err := r.Branch(ctx)
+	if err != nil || now == branch {
+		return err
+	}
+	const detached = "a detached HEAD"
+	return fault.NeedsPerson.Errorf("the work began on %s, and %s is on %s now; switch back to go on",
+		cmp.Or(branch, detached), r.top, cmp.Or(now, detached))
+}
+
+// CheckClean refuses a tree in which a commit would take in the user's own uncommitted work, or could not be made.
+func (r *Repo) CheckClean(ctx context.Context, local Local) error {
+	if _, err := gitIn(r.top).run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		return fault.Refused.Errorf("git has no name to commit under; set user.name and user.email with `git config`")
+	}
+	dirty, err := r.Uncommitted(ctx, local)
+	if err != nil || len(dirty) == 0 {
+		return err
+	}
+	return fault.Refused.Errorf("a run that commits needs a clean tree, and %s has uncommitted changes in %s; "+
+		"commit or stash them, or take a run's edits out with `mam undo`", r.top, NameFiles(dirty))
+}
+
+// Uncommitted lists the files that keep a tree from being clean. It refuses a tree in the middle of a merge.
+func (r *Repo) Uncommitted(ctx context.Context, local Local) ([]string, error) {
+	now, err := r.takeSnapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.refuseUnfinished(now); err != nil {
+		return nil, err
+	}
+	head, err := r.BaseTree(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	staged, err := gitIn(r.top).command("diff", "--cached", "--name-only", "-z", "--diff-filter=M").Output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dirty, err := r.Files(ctx, head, now.id)
+	dirty = slices.DeleteFunc(append(dirty, splitAtNUL(staged)...), func(file string) bool {
+		return file == local.Backlog || slices.Contains(local.Own, file) || now.hides(file)
+	})
+	slices.Sort(dirty)
+	return slices.Compact(dirty), err
+}
+
+// hides reports whether the user has told git to overlook the edits to a file.
+func (s snapshot) hides(path string) bool {
+	return slices.ContainsFunc(s.flagged, func(e entry) bool { return e.path == path })
+}
+
+// belowAgentCommits returns the commit that head would be without those that agents have made on top of it since the
+// commit start. It never goes below a commit of the user's, a merge, or a commit that has been pushed.
+func (r *Repo) belowAgentCommits(ctx context.Context, start, head string) (string, error) {
+	if head == start || head == "" {
+		return head, nil
+	}
+	moves, err := r.readMoves(ctx, "--walk-reflogs", "HEAD")
+	if err != nil {
+		return "", err
+	}
+	last := slices.IndexFunc(moves, func(m move) bool { return !m.byAgent() || m.To == start })
+	if last >= 0 {
+		start, moves = moves[last].To, moves[:last]
+	}
+	g := gitIn(r.top)
+	unpublished, err := g.run(ctx, "rev-list", head, "--not", cmp.Or(start, r.emptyTree()), "--remotes", "--")
+	for err == nil {
+		made := slices.IndexFunc(moves, func(m move) bool { return m.To == head && m.madeCommit() })
+		if made < 0 || len(moves[made].parents) > 1 || !strings.Contains(unpublished, head) {
+			break
+		}
+		head = moves[made].commit().parent
+	}
+	// An agent that amends or resets takes the user's last commit off the branch, so that commit is put back.
+	if head == "" || start != "" && r.IsAncestor(ctx, head, start) {
+		head = start
+	}
+	return head, err
+}
+
+// IsAncestor reports whether a commit is in the history of another, or is that one.
+func (r *Repo) IsAncestor(ctx context.Context, commit, of string) bool {
+	_, is, _ := gitIn(r.top).ask(ctx, "merge-base", "--is-ancestor", commit, of)
+	return is
+}
+
+// rewind takes the commits after parent off the branch, and leaves the files alone. It fails if HEAD has moved on.
+// The index comes first, because after a crash only the commits would still say which of its entries are theirs.
+func (r *Repo) rewind(ctx context.Context, head, parent string) error {
+	if head == parent {
+		return nil
+	}
+	committed, err := gitIn(r.top).listEdits(ctx, cmp.Or(parent, r.emptyTree()), head)
+	if err != nil {
+		return err
+	}
+	if err := r.stage(ctx, parent, pathsOf(committed)); err != nil {
+		return err
+	}
+	args := []string{"update-ref", "-m", agentAction + ": commits taken off the branch", "HEAD", parent, head}
+	if parent == "" {
+		args = []string{"update-ref", "-d", "HEAD", head}
+	}
+	_, err = gitIn(r.top).run(context.WithoutCancel(ctx), args...)
+	return err
+}
+
+// stage gives some paths of the user's index the versions of a tree or a commit. With none it removes them.
+func (r *Repo) stage(ctx context.Context, tree string, paths []string) error {
+	g := gitIn(r.top).withEnv("GIT_LITERAL_PATHSPECS=1")
+	for try := 1; ; try++ {
+		// A git that is killed leaves index.lock behind, so a signal waits for this one.
+		_, err := g.feed(context.WithoutCancel(ctx), paths, "\x00",
+			"reset", "--quiet", cmp.Or(tree, r.emptyTree()), "--pathspec-from-file=-", "--pathspec-file-nul")
+		// Editors and shell prompts hold that lock for moments, and git itself does not wait for it.
+		if err == nil || try == 30 || !strings.Contains(err.Error(), "index.lock") {
+			return err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// FastForward moves the branch and its files to a later commit. Git refuses if that would overwrite anything.
+func (r *Repo) FastForward(ctx context.Context, commit string) error {
+	_, err := gitIn(r.top).run(context.WithoutCancel(ctx),
+		"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
+	if err != nil {
+		return fault.Refused.Errorf("cannot move the branch to %.12s: %w", commit, err)
+	}
+	return nil
+}
+
+// Forked returns the change that a commit's history has and HEAD's lacks.
+func (r *Repo) Forked(ctx context.Context, commit string) (Change, error) {
+	base, related, err := gitIn(r.top).ask(ctx, "merge-base", commit, "HEAD")
+	if err == nil && !related {
+		err = fmt.Errorf("%.12s and this branch share no commit; switch to the branch that it was made for", commit)
+	}
+	return Change{base, commit}, err
+}

@@ -1,0 +1,155 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"multi-agent-mux/core/internal/base/proc"
+)
+
+// Push is the `git push` whose hook has called this process.
+type Push struct {
+	// args follow the word "push" on its command line.
+	args []string
+	// Running is false if no such command is above this process.
+	Running bool
+}
+
+// CallingPush looks at the nearest git above this process, because git tells a hook nothing of which hook it is.
+func CallingPush() Push {
+	if os.Getenv("GIT_EXEC_PATH") == "" { // git sets it for whatever it runs.
+		return Push{}
+	}
+	for _, process := range proc.Lineage(os.Getppid()) {
+		argv := proc.Argv(process.PID)
+		if len(argv) == 0 || filepath.Base(argv[0]) != "git" {
+			continue
+		}
+		if at := slices.Index(argv, "push"); at > 0 && subcommandIn(argv) == "push" {
+			return Push{argv[at+1:], true}
+		}
+		break
+	}
+	return Push{}
+}
+
+// subcommandIn passes over git's own options, some of which take the next word as their value.
+func subcommandIn(argv []string) string {
+	withValue := []string{"-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env"}
+	for i := 1; i < len(argv); i++ {
+		if slices.Contains(withValue, argv[i]) {
+			i++
+		} else if !strings.HasPrefix(argv[i], "-") {
+			return argv[i]
+		}
+	}
+	return ""
+}
+
+// Revisions lists, for each ref that is pushed, the commits that the remote lacks. refs is the list that git gives a
+// pre-push hook, and remote is that hook's first argument if it was passed on.
+func (p Push) Revisions(ctx context.Context, dir, remote, refs string) (revisions []Revision, err error) {
+	g := gitIn(dir)
+	if strings.TrimSpace(refs) == "" && p.Running {
+		if refs, err = p.listAgain(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
+	if remote, err = p.remote(ctx, g, remote); err != nil {
+		return nil, err
+	}
+	// A commit that only another remote has is new to this one. It may have been fetched from anybody's fork.
+	tracked, err := g.run(ctx, "for-each-ref", "--format=%(objectname)", "refs/remotes/"+remote+"/")
+	if err != nil {
+		return nil, err
+	}
+	known := strings.Fields(tracked)
+	var pushed [][]string
+	for line := range strings.Lines(strings.TrimSpace(refs)) {
+		// The local ref is as the user wrote it, so it may hold spaces.
+		fields := strings.Fields(line)
+		if len(fields) < 4 {
+			return nil, fmt.Errorf("%q is no line of the list of refs that git gives a pre-push hook",
+				strings.TrimSpace(line))
+		}
+		pushed, known = append(pushed, fields[len(fields)-3:]), append(known, fields[len(fields)-1])
+	}
+	for _, ref := range pushed {
+		revision, err := g.pushedRevision(ctx, ref[0], ref[1], known)
+		if err != nil {
+			return nil, err
+		}
+		if revision.Tip != revision.Base {
+			revisions = append(revisions, revision)
+		}
+	}
+	return revisions, nil
+}
+
+// pushedRevision is empty for a deletion, and for a tag of something that is no commit.
+func (g git) pushedRevision(ctx context.Context, object, ref string, known []string) (Revision, error) {
+	if strings.Trim(object, "0") == "" {
+		return Revision{}, nil
+	}
+	if kind, err := g.run(ctx, "cat-file", "-t", "--end-of-options", object+"^{}"); err != nil || kind != "commit" {
+		return Revision{}, err
+	}
+	tip, err := g.commitNamed(ctx, object)
+	if err != nil {
+		return Revision{}, err
+	}
+	return g.revisionOf(ctx, "the push to "+ref, tip, known)
+}
+
+// remote falls back on the push's command line, and then on git's default. A word that is mistaken for the remote has
+// no branches, which only makes more commits count as new.
+func (p Push) remote(ctx context.Context, g git, named string) (string, error) {
+	if named != "" {
+		return named, nil
+	}
+	for _, arg := range p.args {
+		if !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--repo=") {
+			return strings.TrimPrefix(arg, "--repo="), nil
+		}
+	}
+	branch, _, err := g.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if branch != "" {
+		named, err = g.run(ctx, "for-each-ref", "--format=%(push:remotename)", branch)
+	}
+	return cmp.Or(named, "origin"), err
+}
+
+// listAgain rebuilds the list of refs from a dry run of the same push. An empty list need not mean that nothing is
+// pushed: an earlier command of the hook may have read it, and some hook managers keep it to themselves.
+func (p Push) listAgain(ctx context.Context, dir string) (refs string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	args := slices.Clone(p.args)
+	end := slices.Index(append(args, "--"), "--")
+	args = slices.Insert(args, end, "--dry-run", "--no-verify", "--porcelain", "--no-quiet")
+	out, err := proc.Command{
+		Argv: append([]string{"git", "push"}, args...), Dir: dir, Env: append(os.Environ(), "GIT_TERMINAL_PROMPT=0"),
+	}.Output(ctx)
+	for line := range strings.Lines(out) {
+		// A line has a flag, "from:to" and a summary. These flags mark the refs that would be sent.
+		fields := strings.Split(line, "\t")
+		if err != nil || len(fields) != 3 || !slices.Contains([]string{" ", "+", "*"}, fields[0]) {
+			continue
+		}
+		colon := strings.LastIndex(fields[1], ":")
+		var object string
+		object, err = gitIn(dir).commitNamed(ctx, fields[1][:max(colon, 0)])
+		refs += fmt.Sprintf("- %s %s %s\n", object, fields[1][colon+1:], strings.Repeat("0", len(object)))
+	}
+	if err != nil {
+		return "", fmt.Errorf("the hook has not passed on git's list of refs, and a dry run of the push failed: %w; "+
+			"put `mam review --pre-push` first in the hook, or give it that list on standard input", err)
+	}
+	return refs, nil
+}

@@ -1,0 +1,18 @@
+package registry
+
+import "slices"
+
+// Exceeds reports whether an agent with these settings may do anything that limit does not allow.
+func (s Settings) Exceeds(limit Settings) bool {
+	if limit.Permissions == Full {
+		return false
+	}
+	levels := []Permissions{ReadOnly, Workspace, Full}
+	return slices.Index(levels, s.Permissions) > slices.Index(levels, limit.Permissions) ||
+		hasMore(s.Allow, limit.Allow) || hasMore(s.Writable, limit.Writable) ||
+		!limit.Network.Open() && hasMore(s.Network, limit.Network)
+}
+
+func hasMore(granted, limit []string) bool {
+	return slices.ContainsFunc(granted, func(item string) bool { return !slices.Contains(limit, item) })
+}

@@ -1,0 +1,45 @@
+package runstore
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gotest.tools/v3/assert"
+
+	"multi-agent-mux/core/internal/loop"
+	"multi-agent-mux/core/internal/workspace"
+)
+
+func TestExportIsIgnoredWhateverItsFolderHeld(t *testing.T) {
+	for _, held := range []string{"", ".gitkeep", ".gitignore", "old/notes.md"} {
+		root := workspace.Root{Dir: t.TempDir()}
+		assert.NilError(t, os.Mkdir(root.State(), 0o700))
+		if path := filepath.Join(root.Reports(), held); held != "" {
+			assert.NilError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+			assert.NilError(t, os.WriteFile(path, []byte("*.tmp\n"), 0o600))
+		}
+		assert.NilError(t, In(root).Export(loop.Record{Run: "20270101-120000000-abcdef"}, nil, nil))
+		status := exec.Command("sh", "-c", "git init -q && git status --porcelain -uall .agents")
+		status.Dir = root.Dir
+		untracked, err := status.Output()
+		assert.NilError(t, err)
+		want := "?? .agents/reports/" + held + "\n"
+		if held == "" {
+			want = ""
+		}
+		assert.Equal(t, string(untracked), want)
+	}
+}
+
+func TestNotesHaveLimits(t *testing.T) {
+	store := In(workspace.Root{Dir: t.TempDir()})
+	assert.ErrorContains(t, store.AddNote("a", "", strings.Repeat("a", noteLimit+1)), "limit of 64 KiB")
+	assert.NilError(t, store.AddNote("a", "", strings.Repeat("a", noteLimit/10)))
+	for range allNotesLimit/noteLimit - 1 {
+		assert.NilError(t, store.AddNote("a", "", strings.Repeat("a", noteLimit)))
+	}
+	assert.ErrorContains(t, store.AddNote("a", "", strings.Repeat("a", noteLimit)), "limit of 1 MiB")
+}

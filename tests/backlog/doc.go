@@ -1,0 +1,2 @@
+// Package backlog tests, as a user, the runs that commit: queues, steps, worktrees, landing, undoing and pruning.
+package backlog
