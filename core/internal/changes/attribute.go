@@ -19,15 +19,15 @@ type sight struct {
 
 func (r *Repo) see(ctx context.Context) (sight, error) {
 	for {
-		// If HEAD has moved meanwhile, the tree, the commit and the reflog's size may be of different moments.
-		if now, err := r.seeOnce(ctx); err != nil || now.Reflog == r.reflogSize() {
+		// If HEAD has moved meanwhile, the tree, the commit and the stamp may be of different moments.
+		if now, err := r.seeOnce(ctx); err != nil || now.Reflog == r.reflogStamp() {
 			return now, err
 		}
 	}
 }
 
 func (r *Repo) seeOnce(ctx context.Context) (sight, error) {
-	now := sight{mark: mark{Time: time.Now(), Reflog: r.reflogSize()}}
+	now := sight{mark: mark{Time: time.Now(), Reflog: r.reflogStamp()}}
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		defer debug.ExitOnPanic()

@@ -38,7 +38,7 @@ const (
 type mark struct {
 	Tree string `json:"tree"`
 	Head string `json:"head"`
-	// Reflog is the size of HEAD's reflog.
+	// Reflog is the reflogStamp.
 	Reflog int64     `json:"reflog"`
 	Time   time.Time `json:"time"`
 }

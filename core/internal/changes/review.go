@@ -124,7 +124,7 @@ func (r *Repo) OtherVersions(ctx context.Context, base, approved string) (inHead
 	if len(rec.Edits) == 0 && rec.Last.Head == rec.StartHead && !changedSince(r.index, rec.Started) {
 		return nil, nil, nil
 	}
-	if r.keepBaseVersions(ctx, rec, base) {
+	if r.holdsOnlyBaseVersions(ctx, rec, base) {
 		return nil, nil, nil
 	}
 	head, err := r.BaseTree(ctx, "")
@@ -156,9 +156,9 @@ func (r *Repo) OtherVersions(ctx context.Context, base, approved string) (inHead
 	return inHead, staged, nil
 }
 
-// keepBaseVersions is the quick answer for the usual run, in which nothing was staged or committed. It is true if the
-// index is as HEAD, and HEAD has each edited file as the base has it, which is without the recorded edits.
-func (r *Repo) keepBaseVersions(ctx context.Context, rec record, base string) bool {
+// holdsOnlyBaseVersions is the quick answer for the usual run, in which nothing was staged or committed. It is true if
+// the index is as HEAD, and HEAD has each edited file as the base has it, which is without the recorded edits.
+func (r *Repo) holdsOnlyBaseVersions(ctx context.Context, rec record, base string) bool {
 	g := gitIn(r.top).withObjects(r.store.objects(), r.objects)
 	g.settings = draftSettings
 	var differing []edit

@@ -181,7 +181,7 @@ func (r *Repo) BeginTurn(ctx context.Context) error {
 // A Look before BeginTurn then keeps the user's commit from being taken for the creator's work.
 func (r *Repo) HeadMoved() bool {
 	rec, err := r.readRecord()
-	return err != nil || r.reflogSize() != rec.Last.Reflog || rec.Last.Reflog == 0 && rec.Last.Head != ""
+	return err != nil || r.reflogStamp() != rec.Last.Reflog || rec.Last.Reflog == 0 && rec.Last.Head != ""
 }
 
 // Look takes a snapshot during a run, and records how the run has changed the tree since the last look.
