@@ -56,3 +56,16 @@ func FuzzSteps(f *testing.F) {
 	f.Add(`{"type":"PLANNER_RESPONSE","created_at":3}` + "\n" + `{"type":"USER_`)
 	f.Fuzz(func(t *testing.T, content string) { agenttest.ReadsInPieces(t, content, readSteps) })
 }
+
+// The log quotes prompts, and none of them names a conversation or ends a turn.
+func FuzzProcessLog(f *testing.F) {
+	f.Add("x.go:1] Created conversation " + own)
+	f.Add("\rI1225 17:00:00.000001 8 a.go:1] agent executor error: RESOURCE_EXHAUSTED")
+	f.Fuzz(func(t *testing.T, prompt string) {
+		shown([]byte(prompt))
+		line := []byte("I1225 17:00:00.000001     828 manager.go:12] HandleUserInput called with text: " + prompt)
+		_, named := conversationAfter(line, "Created", "Streaming")
+		_, ended := abort(line, own)
+		assert.Assert(t, !named && !ended)
+	})
+}

@@ -83,3 +83,19 @@ func FuzzUpdates(f *testing.F) {
 		assert.Assert(t, len(events) <= strings.Count(content, "\n")+1)
 	})
 }
+
+// Taking a closing text apart loses none of its words.
+func FuzzJoinedMessages(f *testing.F) {
+	f.Add("[VERDICT: PASS]Done.", "[VERDICT: PASS]", "Done.")
+	f.Add("a a a", "a", " a")
+	f.Fuzz(func(t *testing.T, closing, first, second string) {
+		valid := func(s string) string { return strings.ToValidUTF8(s, "?") } // All three come from JSON.
+		closing, first, second = valid(closing), valid(first), valid(second)
+		var messages []string
+		for _, event := range splitAtStops(agent.Event{Text: closing}, []agent.Event{{Text: first}, {Text: second}}) {
+			messages = append(messages, event.Text)
+		}
+		withoutBlanks := func(s string) string { return strings.Join(strings.Fields(s), "") }
+		assert.Equal(t, withoutBlanks(strings.Join(messages, "")), withoutBlanks(closing))
+	})
+}
