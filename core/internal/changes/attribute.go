@@ -71,7 +71,9 @@ func (r *Repo) catchUp(ctx context.Context, rec *record, now sight) (found caugh
 	default:
 		rec.Pending = append(rec.Pending, span{last.Tree, now.Tree})
 	}
-	rec.Last = now.mark
+	if rec.Last = now.mark; rec.Watch != NoRun {
+		rec.Accepted = ""
+	}
 	return found, err
 }
 
@@ -151,7 +153,7 @@ func (r *Repo) applyOutside(ctx context.Context, outside []span, change span, wa
 func (r *Repo) committedEdits(ctx context.Context, from, to string) ([]edit, error) {
 	edits, err := r.storeGit().listEdits(ctx, cmp.Or(from, r.emptyTree()), cmp.Or(to, r.emptyTree()))
 	return slices.DeleteFunc(edits, func(e edit) bool {
-		return isOwn(e.Path) || e.Before.Mode == submoduleMode || e.After.Mode == submoduleMode
+		return isOwn(e.Path) || e.movesSubmodule()
 	}), err
 }
 

@@ -84,6 +84,8 @@ func TestLongChangesFromOutsideARunMoveItsBase(t *testing.T) {
 		{name: "the creator pulls", creator: "git commit -qam agent;" + pull},
 		{name: "the creator pushes and pulls", want: " n: +bad",
 			creator: "echo bad >n; git add n; git commit -qm n; git push -q; git pull -q"},
+		{name: "the creator pushes and pulls a message with no blank line", want: " n: +bad",
+			creator: "echo bad >n; git add n; git commit -qm 'Add: n\n- tests'; git push -q; git pull -q"},
 		{name: "the creator goes back", creator: "git rm -q a; git commit -qm gone", want: " a: -one"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -161,4 +163,13 @@ func TestLongWhatCannotBeToldApartIsRefused(t *testing.T) {
 			assert.Equal(t, p.begin(false).shown(), "")
 		})
 	}
+}
+
+func TestLongARejectedReturnToAnApprovedTreeIsInTheNextBase(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withRemote+"echo .mam >.git/info/exclude")
+	p.begin(false).turn(rejected).approve()
+	p.sh("git checkout -q long")
+	p.begin(false).turn(rejected).reject()
+	assert.Equal(t, p.begin(false).shown(), "long: +rejected")
 }

@@ -112,7 +112,8 @@ func (r *Repo) belowAgentCommits(ctx context.Context, start, head string) (strin
 	unpublished, err := g.run(ctx, "rev-list", head, "--not", cmp.Or(start, r.emptyTree()), "--remotes", "--")
 	for err == nil {
 		made := slices.IndexFunc(moves, func(m move) bool { return m.To == head && m.madeCommit() })
-		if made < 0 || len(moves[made].parents) > 1 || !strings.Contains(unpublished, head) {
+		if made < 0 || len(moves[made].parents) > 1 || !strings.Contains(unpublished, head) ||
+			!slices.ContainsFunc(moves, func(m move) bool { return m.isOriginalOf(moves[made]) }) {
 			break
 		}
 		head = moves[made].commit().parent

@@ -32,6 +32,6 @@ func FoldersOf(ctx context.Context, dir string) (Folders, error) {
 
 // IgnoreFile is the file that core.excludesFile names for the repository in dir, or nothing.
 func IgnoreFile(ctx context.Context, dir string) string {
-	path, _ := gitIn(dir).run(ctx, "config", "--type=path", "core.excludesFile") // which fails where it is not set
+	path, _ := gitIn(dir).run(ctx, "config", "--type=path", "core.excludesFile") // This fails where it is not set.
 	return path
 }

@@ -57,6 +57,11 @@ func (g git) withEnv(variables ...string) git {
 	return g
 }
 
+// asMAM is git for a commit that no branch gets. It needs no identity of the user's.
+func (g git) asMAM() git {
+	return g.withEnv("GIT_AUTHOR_NAME=MAM", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=MAM", "GIT_COMMITTER_EMAIL=")
+}
+
 // withObjects makes git write objects to own, and read them from the borrowed stores too.
 func (g git) withObjects(own string, borrowed ...string) git {
 	quoted := make([]string, len(borrowed))

@@ -177,9 +177,7 @@ func (r *Repo) commitFiles(ctx context.Context, files []string, parent, message 
 	if parent != "" {
 		args = append(args, "-p", parent)
 	}
-	g := gitIn(r.top).withEnv(
-		"GIT_AUTHOR_NAME=mam", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=mam", "GIT_COMMITTER_EMAIL=")
-	commit, err := g.feed(ctx, []string{message}, "\n", args...)
+	commit, err := gitIn(r.top).asMAM().feed(ctx, []string{message}, "\n", args...)
 	return strings.TrimSpace(commit), err
 }
 

@@ -58,6 +58,7 @@ func TestParkingTakesOutEveryKindOfEditAndBringsItBack(t *testing.T) {
 		"staged":         {"", "echo 1 >n; echo 1 >>a; git add -A; echo 2 >>a"},
 		"commits":        {"echo t >team; echo t >todo", "echo 1 >n; git add -A; git commit -qm 1; echo 2 >>n"},
 		"amended":        {"", "echo 1 >>a; git commit -qa --amend -m other"},
+		"two lines":      {"", "echo 1 >>a; git commit -qam 'Add a\n- tests'"},
 		"large":          {"", "head -c 9000000 /dev/zero >large"},
 		"submodule":      {submodule, "echo new >>sub/c"},
 		"uncovered":      {"echo .env >.gitignore; git add .; git commit -qm i; echo key >.env", ": >.gitignore"},
@@ -111,6 +112,14 @@ func TestParkingKeepsWhatTheUserDidMeanwhile(t *testing.T) {
 	assert.NilError(t, err)
 	assert.DeepEqual(t, conflicts, []string{"long"})
 	assert.Check(t, cmp.Contains(p.sh("cat long"), "<<<<<<< this branch\ntheirs\n"))
+}
+
+func TestParkingKeepsAUsersCommitThatTheCreatorHasRebased(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withRemote+commitMine+theyPush).ignoreState()
+	repo, work := p.worked("echo 1 >n; git add n; git commit -qm agent; git pull -q --rebase")
+	assert.NilError(t, p.park(repo, work))
+	assert.Equal(t, p.sh("git log --format=%s -2; git status --porcelain; cat c"), "mine\nt\nmine\n")
 }
 
 func TestParkingLeavesWhatAnEarlierRunGotCommitted(t *testing.T) {

@@ -54,6 +54,8 @@ type record struct {
 	Edits []edit `json:"edits,omitempty"`
 	// Pending are the latest edits, as pairs of snapshots. A run that is approved at once never lists their files.
 	Pending []span `json:"pending,omitempty"`
+	// Accepted is the tree that was last approved, or waived with --fresh, until a run changes the files or HEAD.
+	Accepted string `json:"accepted,omitempty"`
 	// Started is when the latest run began, and StartHead is the commit on which it did.
 	Started   time.Time `json:"started,omitzero"`
 	StartHead string    `json:"start_head,omitempty"`
@@ -62,6 +64,14 @@ type record struct {
 	Commits []Commit  `json:"commits,omitempty"`
 	// MainCheckout is the main checkout at the start of the creator's turn, if this is a linked worktree.
 	MainCheckout mark `json:"main_checkout,omitzero"`
+}
+
+// editsFor lists the edits that a tree may hold. Those that the accepted tree held were struck, so it needs no search.
+func (rec record) editsFor(tree string) []edit {
+	if tree == rec.Accepted {
+		return nil
+	}
+	return rec.Edits
 }
 
 func (r *Repo) recordFile() string { return filepath.Join(r.gitDir, "mam", "unapproved.json") }

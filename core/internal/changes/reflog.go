@@ -22,20 +22,31 @@ type move struct {
 	action  string
 	subject string
 	parents []string
+	// authored is the date of the commit, which a rebase keeps.
+	authored string
 	// time is when the entry was written, in whole seconds.
 	time time.Time
 }
 
 func (m move) byAgent() bool { return strings.HasPrefix(m.action, agentAction) }
 
-// madeCommit reports whether the move made the commit that it leads to. Its message then ends as the commit's begins.
+// madeCommit reports whether the move made the commit that it leads to. Its message then ends with the commit's first
+// line. That is only the start of the subject, if no blank line follows it.
 func (m move) madeCommit() bool {
 	withoutBlanks := func(s string) string { return strings.Join(strings.Fields(s), "") }
-	return strings.HasSuffix(withoutBlanks(m.action), ":"+withoutBlanks(m.subject))
+	_, firstLine, found := strings.Cut(m.action+" ", ": ")
+	return found && strings.HasPrefix(withoutBlanks(m.subject), withoutBlanks(firstLine))
 }
 
-// movesBetween lists the moves of HEAD, the oldest first. It leaves out those that came after the second mark, or a
-// branch switch would take the place of an agent's commit, and pass it off as the user's.
+// isOriginalOf reports whether the move is an agent's own commit, and the other one is that commit or a rebased copy
+// of it. A rebase replays the user's commits too, and names its step in brackets after the action.
+func (m move) isOriginalOf(other move) bool {
+	return strings.HasPrefix(m.action, agentAction+":") && m.madeCommit() &&
+		m.subject == other.subject && m.authored == other.authored
+}
+
+// movesBetween lists the moves of HEAD, the oldest first. It leaves out those after the second mark. Otherwise a later
+// branch switch could take the place of an agent's commit, and pass it off as the user's.
 func (r *Repo) movesBetween(ctx context.Context, from, to mark) ([]move, error) {
 	if to.Head == "" {
 		return nil, nil
@@ -102,7 +113,8 @@ func (l reflog) mostSince(m mark) int {
 	return most
 }
 
-// countSince goes by the size that the file had at a mark, which says nothing once git has removed old entries.
+// countSince counts the moves after a mark by the size that the file had then. It cannot tell once git has removed old
+// entries.
 func (l reflog) countSince(m mark) (count int, known bool) {
 	if m.Head == "" || m.Reflog > int64(len(l.file)) || len(l.moves) == 0 {
 		return 0, false
@@ -113,8 +125,8 @@ func (l reflog) countSince(m mark) (count int, known bool) {
 		return 0, len(gained) == 0 && l.moves[0].To == m.Head
 	}
 	// A branch that is renamed leaves an entry that leads to no commit, and git does not list that.
-	nowhere := []byte(" " + strings.Repeat("0", len(m.Head)) + " ")
-	return min(bytes.Count(gained, []byte("\n"))-bytes.Count(gained, nowhere), len(l.moves)), true
+	noCommit := []byte(" " + strings.Repeat("0", len(m.Head)) + " ")
+	return min(bytes.Count(gained, []byte("\n"))-bytes.Count(gained, noCommit), len(l.moves)), true
 }
 
 // movesFromCommits stands in for a reflog that is switched off or was emptied. The new commits are all that is left.
@@ -132,18 +144,18 @@ func (r *Repo) movesFromCommits(ctx context.Context, from, to string) ([]move, e
 // readMoves runs `git log`, which lists the newest first. The moves lack their From.
 func (r *Repo) readMoves(ctx context.Context, revisions ...string) ([]move, error) {
 	args := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--max-count=" + strconv.Itoa(maxMoves),
-		"--date=unix", "--format=%H%x00%gs%x00%s%x00%P%x00%gd"}
+		"--date=unix", "--format=%H%x00%gs%x00%s%x00%P%x00%gd%x00%at"}
 	out, err := gitIn(r.top).command(slices.Concat(args, revisions, []string{"--"})...).Output(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var moves []move
-	for fields := range slices.Chunk(splitAtNUL(out), 5) {
+	for fields := range slices.Chunk(splitAtNUL(out), 6) {
 		_, written, _ := strings.Cut(strings.TrimSuffix(fields[4], "}"), "@{") // It reads like HEAD@{1700000000}.
 		seconds, _ := strconv.ParseInt(written, 10, 64)
 		moves = append(moves, move{
 			span: span{To: fields[0]}, action: fields[1], subject: fields[2], parents: strings.Fields(fields[3]),
-			time: time.Unix(seconds, 0),
+			authored: fields[5], time: time.Unix(seconds, 0),
 		})
 	}
 	return moves, nil

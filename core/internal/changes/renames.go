@@ -10,7 +10,7 @@ import (
 // followRenames records each edit once more under the name that its file has been given between two snapshots.
 // The old name stays in the record, since a branch switch may bring it back.
 func (r *Repo) followRenames(ctx context.Context, rec *record, from, to string) error {
-	if err := r.listPending(ctx, rec); err != nil || len(rec.Edits) == 0 || r.IsLost(ctx, from) {
+	if err := r.listPending(ctx, rec); err != nil || len(rec.Edits) == 0 || from == to || r.IsLost(ctx, from) {
 		return err
 	}
 	changed, err := r.editsBetween(ctx, from, to)

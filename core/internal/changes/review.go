@@ -110,7 +110,7 @@ func (r *Repo) UnapprovedIn(ctx context.Context, tree string) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	undone, err := r.undo(ctx, r.withSiblingsEdits(rec.Edits), tree)
+	undone, err := r.undo(ctx, r.withSiblingsEdits(rec.editsFor(tree)), tree)
 	return undone.files(), err
 }
 

@@ -140,8 +140,7 @@ func StagedRevision(ctx context.Context, dir, index, ref string) (Revision, erro
 	if head != "" {
 		args = append(args, "-p", head)
 	}
-	revision.Tip, err = g.withEnv("GIT_AUTHOR_NAME=MAM", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=MAM",
-		"GIT_COMMITTER_EMAIL=").run(ctx, args...)
+	revision.Tip, err = g.asMAM().run(ctx, args...)
 	return revision, err
 }
 

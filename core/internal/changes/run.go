@@ -92,7 +92,7 @@ func (r *Repo) baseOf(ctx context.Context, rec *record, tree string) (string, un
 	if err := r.listPending(ctx, rec); err != nil {
 		return "", undoneTree{}, err
 	}
-	edits := r.withSiblingsEdits(rec.Edits)
+	edits := r.withSiblingsEdits(rec.editsFor(tree))
 	base, undone, err := r.without(ctx, edits, tree)
 	if err != nil && r.removeSpoilt(ctx) {
 		base, undone, err = r.without(ctx, edits, tree)
@@ -258,7 +258,7 @@ func (r *Repo) EndApprovedRun(ctx context.Context, tree string) error {
 
 // strike leaves in the record only what a tree does not hold: rejected versions, and edits on other branches.
 func (r *Repo) strike(ctx context.Context, rec *record, tree string) (err error) {
-	rec.Since, rec.Commits = time.Time{}, nil
+	rec.Since, rec.Commits, rec.Accepted = time.Time{}, nil, tree
 	if last := len(rec.Pending) - 1; last >= 0 && rec.Pending[last].To == tree {
 		rec.Pending = rec.Pending[:last]
 	}

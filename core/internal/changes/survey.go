@@ -97,7 +97,11 @@ func (d *draft) listing(ctx context.Context, exclude []string) (string, error) {
 		first, err = list(untracked...)
 		return err
 	})
-	group.Go(func() (err error) { second, err = list(tracked...); return err })
+	group.Go(func() (err error) {
+		defer debug.ExitOnPanic()
+		second, err = list(tracked...)
+		return err
+	})
 	err := group.Wait()
 	return first + second, err
 }
