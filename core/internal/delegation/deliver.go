@@ -114,7 +114,7 @@ func (w *watcher) markDelivery(ctx context.Context, seen Job, status agent.Statu
 		job.Status, job.Started, job.Clock = Running, w.clock.Now(), w.clock.Awake()
 		job.EarlierCommands = status.OnlyCommands
 		w.log(job.ID, eventStarted, "")
-		return os.RemoveAll(w.path(job.ID, reportFile)) // what was there before delivery is not the agent's
+		return os.RemoveAll(w.path(job.ID, reportFile)) // A report from before the delivery is not the agent's.
 	})
 	return err
 }

@@ -44,7 +44,7 @@ func Needs(name, report string) (advice []string) {
 			continue
 		}
 		advice = append(advice, fmt.Sprintf("%s says that a limit held it back. To lift that, give it `%s` in "+
-			".mam.yaml and run `mam up`, or create it with --%s", name, setting, key))
+			".mam.yaml and run `mam down && mam up`, or create it with --%s", name, setting, key))
 	}
 	return advice
 }

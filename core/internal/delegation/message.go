@@ -148,7 +148,7 @@ func firstOfReport(messages []message, last int) int {
 	first, decision := last, messages[last].decision()
 	for i, earlier := range slices.Backward(messages[:last]) {
 		if earlier.decision() != "" && earlier.decision() != decision {
-			break // the model has replaced that report with another
+			break // The model has replaced that report with another.
 		}
 		severalLines := strings.Contains(strings.TrimSpace(earlier.text), "\n")
 		longest := len(earlier.text) > len(messages[first].text)

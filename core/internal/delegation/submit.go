@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"multi-agent-mux/core/internal/base/debug"
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/lock"
 	"multi-agent-mux/core/internal/base/proc"
@@ -141,10 +144,14 @@ func (s *Service) writeFolder(job Job, brief string, attachments []string) error
 			return err
 		}
 	}
-	if err := statefile.Write(s.path(job.ID, briefFile), []byte(brief)); err != nil {
-		return err
-	}
-	return s.add(job)
+	// Nothing reads the brief before its job is delivered, so the two files are flushed side by side.
+	var writes errgroup.Group
+	writes.Go(func() error {
+		defer debug.ExitOnPanic()
+		return statefile.Write(s.path(job.ID, briefFile), []byte(brief))
+	})
+	added := s.add(job)
+	return cmp.Or(writes.Wait(), added)
 }
 
 // copyFile gives each job its own copy, so that no agent can change what another is shown.

@@ -78,7 +78,7 @@ func (w *waiter) act(ctx context.Context, job Job, decided decision) (*obstacle,
 		return &w.obstacle, nil
 	case !w.followed:
 		w.followed = true
-		return nil, w.team.Follow(ctx, &w.agent, false) // a CLI may signal a prompt before it has stored it
+		return nil, w.team.Follow(ctx, &w.agent, false) // A CLI may signal a prompt before it has stored it.
 	case w.status.State == agent.Blocked:
 		return &obstacle{cause: cmp.Or(w.status.Dialog, "a question"), needsPerson: true}, nil
 	}

@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
@@ -130,18 +129,11 @@ func Lineage(pid int) []ID {
 }
 
 func eachProcess(visit func(pid int, found stat)) {
-	pids, _ := process.Pids()
-	for _, pid := range pids {
-		if found, err := readStat(int(pid)); err == nil {
-			visit(int(pid), found)
+	for _, pid := range allPIDs() {
+		if found, err := readStat(pid); err == nil {
+			visit(pid, found)
 		}
 	}
-}
-
-// Argv is empty for a process that is gone.
-func Argv(pid int) []string {
-	argv, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice()
-	return argv
 }
 
 var shells = []string{"sh", "bash", "dash", "zsh", "ksh", "fish", "csh", "tcsh", "ash", "nu"}

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
-
-	"github.com/shirou/gopsutil/v4/process"
 )
 
 // OutputFiles lists the files that this process's output and errors go to, directly or through a pipeline.
@@ -41,13 +39,12 @@ func OutputFiles() []string {
 // pipelineOutputs lists what the commands of this process's group write to. A shell puts a pipeline into one group.
 // The files of `tee` are known everywhere, and the standard output of other commands only where there is /proc.
 func pipelineOutputs() (paths []string) {
-	pids, _ := process.Pids()
-	for _, pid := range pids {
-		if group, err := syscall.Getpgid(int(pid)); err != nil || group != syscall.Getpgrp() {
+	for _, pid := range allPIDs() {
+		if group, err := syscall.Getpgid(pid); err != nil || group != syscall.Getpgrp() {
 			continue
 		}
-		if argv := Argv(int(pid)); len(argv) > 0 && filepath.Base(argv[0]) == "tee" {
-			paths = append(paths, OpenFiles(int(pid))...)
+		if argv := Argv(pid); len(argv) > 0 && filepath.Base(argv[0]) == "tee" {
+			paths = append(paths, OpenFiles(pid)...)
 		} else if path, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/1", pid)); err == nil {
 			paths = append(paths, path)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 )
 
@@ -29,6 +30,20 @@ func readStat(pid int) (stat, error) {
 }
 
 func childLister() func(pid int) []ID { return childrenBySearch() }
+
+func allPIDs() (pids []int) {
+	listed, _ := process.Pids()
+	for _, pid := range listed {
+		pids = append(pids, int(pid))
+	}
+	return pids
+}
+
+// Argv is empty for a process that is gone.
+func Argv(pid int) []string {
+	argv, _ := (&process.Process{Pid: int32(pid)}).CmdlineSlice()
+	return argv
+}
 
 // environment is empty where the system does not show it.
 func environment(pid int) []string {

@@ -77,6 +77,24 @@ func childLister() func(pid int) []ID {
 	}
 }
 
+func allPIDs() (pids []int) {
+	processes, _ := procfs.AllProcs()
+	for _, process := range processes {
+		pids = append(pids, process.PID)
+	}
+	return pids
+}
+
+// Argv is empty for a process that is gone.
+func Argv(pid int) []string {
+	process, err := openProcess(pid)
+	if err != nil {
+		return nil
+	}
+	argv, _ := process.CmdLine()
+	return argv
+}
+
 // environment is empty where the system does not show it.
 func environment(pid int) []string {
 	process, err := openProcess(pid)
