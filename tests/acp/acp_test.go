@@ -142,3 +142,18 @@ func TestLoginIsLeftToAPerson(t *testing.T) {
 	w.shows("maker", "is open")
 	w.submit("maker", "say ready").Run().OK()
 }
+
+func TestConversationOutlastsADeletedStateFolder(t *testing.T) {
+	w := newWorld(t)
+	w.create("keeps", "reviewer", "acp-agent --store "+w.Tmp).Run().OK()
+	w.create("forgets", "reviewer", "acp-agent").Run().OK()
+	w.submit("keeps", "recall").Run().OK()
+	w.submit("forgets", "recall").Run().OK()
+	w.Must(os.RemoveAll(w.Path(".mam")))
+	w.Mam("install").Run().OK()
+
+	w.Mam("resume", "--session", "keeps").Run().OK()
+	w.submit("keeps", "recall").Run().OK().Says("This is prompt 2")
+	w.Mam("resume", "--session", "forgets").Run().OK().Says("cannot open a conversation again")
+	w.submit("forgets", "recall").Run().OK().Says("This is prompt 1")
+}

@@ -68,6 +68,17 @@ func TestABacklogIsReadAsPeopleSaveIt(t *testing.T) {
 	w.Mam("queue", "missing.md").Run().Exits(2).Says("missing.md")
 }
 
+func TestAQueueRefusesAWrongNameBeforeItTouchesAnAgent(t *testing.T) {
+	w := newWorld(t)
+	w.Write("backlog.md", "- Make a.\n")
+	before := w.Session("maker").Pane
+	for _, flags := range []string{"--creator typo", "--reviewer typo", "--reviewer typo --worktree side"} {
+		w.Mam(strings.Fields("queue backlog.md " + flags)...).Run().Exits(6).Says(`no agent is named "typo"`)
+	}
+	assert.Equal(t, w.Session("maker").Pane, before)
+	assert.Assert(t, !w.Exists(".mam/worktrees/side"))
+}
+
 func TestLongALimitOrALoginPausesTheQueue(t *testing.T) {
 	w := newWorld(t)
 	w.Write("backlog.md", "1. Make a.\n2. Make ask.\n3. Make c.\n4. Make d.\n")
@@ -115,7 +126,7 @@ func TestLongAUserWhoWorksBesideAQueueLosesNothing(t *testing.T) {
 	w.wantLog("Mine", "Mine", "Make a.", "Mine")
 
 	w.Git("switch", "-q", "main")
-	w.Mam("queue", "backlog.md", "--detach").Run().OK()
+	w.Mam("-C", "repo", "queue", "backlog.md", "--detach").In("..").Run().OK()
 	w.Await("at-d")
 	w.Mam("loop", "stop").Run().OK().Says("mam queue")
 	w.Mam("loop", "wait").Run().Exits(143)

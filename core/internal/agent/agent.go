@@ -85,7 +85,7 @@ type Visit struct {
 // Offers says whether a CLI can open a stored conversation again, and whether it can delete one.
 type Offers struct{ Resume, Delete bool }
 
-// Use is one list that serves both the in-use check and its hint.
+// Use says how to find the processes that have a conversation open.
 type Use struct {
 	// Paths are files and folders of this conversation alone: whoever has one open is a holder.
 	Paths []string

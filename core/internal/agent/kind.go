@@ -100,7 +100,7 @@ func (k Kind) ReportsByMessage(level registry.Permissions) bool {
 	return k.OnlyByMessage || k.AnswersByMessage && level == registry.ReadOnly
 }
 
-// WithDefaults fills in each function that the kind leaves out, so that no caller has to check for nil.
+// WithDefaults fills in each function that the kind leaves out, except CheckSandbox and SetsOwnPermissions.
 func (k Kind) WithDefaults() Kind {
 	if k.Inspect == nil {
 		k.Inspect = func(Instance, *mux.Screen) Status { return Status{State: Idle} }

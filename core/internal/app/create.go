@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/changes"
@@ -70,12 +69,11 @@ func (a *App) planInWorktree(ctx context.Context, desired registry.Row) (registr
 		return row, undo, err
 	}
 	repository, dir := row.Pane.Cwd, a.Root.Worktree(branch)
-	_, missing := os.Stat(dir)
-	if err := changes.AddWorktree(ctx, repository, branch, dir); err != nil {
+	made, err := a.addWorktree(ctx, repository, branch, dir)
+	if err != nil {
 		return row, undo, err
 	}
-	if missing != nil {
-		a.fillSubmodules(ctx, repository, dir)
+	if made {
 		undo = func() error { return changes.RemoveWorktree(context.WithoutCancel(ctx), repository, dir) }
 	}
 	desired.Pane.Cwd = dir

@@ -43,7 +43,7 @@ func Remove(ctx context.Context, root workspace.Root, user User, request RemoveR
 			return err
 		}
 		if request.PurgeState {
-			return forgetRoot(root)
+			return forgetRoot(root, true)
 		}
 		if !slices.Contains(result.Kept, root.State()) {
 			err = root.Forget()
@@ -53,8 +53,11 @@ func Remove(ctx context.Context, root workspace.Root, user User, request RemoveR
 	return result, err
 }
 
-// forgetRoot deletes all that the user's own state holds about a root, and the progress of its queues.
-func forgetRoot(root workspace.Root) error {
-	return errors.Join(teamfile.Forget(root), registry.ForgetSpare(root), os.RemoveAll(chosenSourceFile(root)),
-		os.RemoveAll(root.Queues()), root.Forget())
+// forgetRoot deletes all that the user's own state holds about a root. With purge, the progress of its queues goes too.
+func forgetRoot(root workspace.Root, purge bool) (err error) {
+	if purge {
+		err = os.RemoveAll(root.Queues())
+	}
+	return errors.Join(err, teamfile.Forget(root), registry.ForgetSpare(root), os.RemoveAll(chosenSourceFile(root)),
+		root.Forget())
 }

@@ -77,7 +77,7 @@ func (a *App) startOwnAgents(ctx context.Context, options *loop.Options, anew bo
 	}
 	var members []Member
 	for _, name := range (loop.Record{Options: *options}).Agents() {
-		member := MemberLike(*models.rows.Find(name), options.OwnName(name), options.Dir, "")
+		member := MemberLike(*models.rows.Find(name), options.OwnName(name), options.Dir)
 		member.Row.Owner = options.Owner
 		members = append(members, member)
 	}

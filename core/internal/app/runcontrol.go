@@ -165,10 +165,10 @@ func StopRun(ctx context.Context, root workspace.Root, name string) (stopped boo
 	}
 	state, _ := runstore.In(root).Load(holder.Run)
 	switch {
-	case holder.Run == "":
+	case holder.Run == "" || state.Run != "" && state.Options.Mode != loop.Full:
 		return true, "", nil
 	case state.Options.Backlog != "":
-		return true, "mam queue", nil
+		return true, "mam queue FILE", nil
 	case state.Options.Worktree != "":
 		return true, "mam loop --resume " + runstore.ShortID(state.Run), nil
 	}

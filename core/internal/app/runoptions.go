@@ -45,6 +45,12 @@ func (a *App) planRun(request RunRequest) (runner.Start, error) {
 	if err := team.assignRoles(&options, request, inFile); err != nil {
 		return runner.Start{}, fault.Refused.Errorf("%w", err)
 	}
+	if options.Mode != loop.ReviewOnly {
+		team.models = team.models || request.newConversations // Agents that are started anew need not be alive.
+		if err := team.checkAgents(options); err != nil {
+			return runner.Start{}, err
+		}
+	}
 	start := runner.Start{
 		Options: options, NotAsked: team.stoppedReviewers(options, inFile), Base: request.Base, Words: request.Words,
 		Fresh: request.Fresh || options.Mode == loop.ReviewOnly,
@@ -56,10 +62,8 @@ func (a *App) planRun(request RunRequest) (runner.Start, error) {
 	start.Options.Fallbacks = a.fallbacksIn(file)
 	if options.Mode == loop.ReviewOnly {
 		a.planReview(&start, request, file)
-	} else if !request.newConversations { // Otherwise they are started anew, which brings a dead one back too.
-		err = team.checkAgents(options)
 	}
-	return start, errors.Join(err, a.addGuidance(&start, file), addOwnPlan(&start, request))
+	return start, errors.Join(a.addGuidance(&start, file), addOwnPlan(&start, request))
 }
 
 // amendOptions changes a run's options only as far as the request says. A reviewer leaves the run only when the user

@@ -35,6 +35,9 @@ func (a *App) placeRun(options *loop.Options, request RunRequest) error {
 	}
 	// A landing must happen in the caller's tree, also if the team is down or its creator works elsewhere.
 	team, err := a.loadRoster()
+	if err != nil {
+		return err
+	}
 	here := slices.DeleteFunc(team.running(registry.Creator), func(name string) bool {
 		return !team.rows.Find(name).WorksIn(request.dir) || name != cmp.Or(options.Creator, name)
 	})
@@ -43,7 +46,7 @@ func (a *App) placeRun(options *loop.Options, request RunRequest) error {
 	} else {
 		options.Owner = landingOwner(request.dir)
 	}
-	return err
+	return nil
 }
 
 // landingOwner owns the agents that a landing in dir starts for itself.

@@ -36,7 +36,11 @@ func (p *folderPreparer) prepare(ctx context.Context, member Member) error {
 		dir = p.app.Root.Worktree(branch)
 	}
 	once, _ := p.folders.LoadOrStore(dir, sync.OnceValue(func() error {
-		if err := p.addWorktree(ctx, branch, dir); err != nil || member.Setup == "" {
+		var err error
+		if branch != "" {
+			_, err = p.app.addWorktree(ctx, p.app.Root.Dir, branch, dir)
+		}
+		if err != nil || member.Setup == "" {
 			return err
 		}
 		return p.app.setUp(ctx, member.Setup, dir)
@@ -44,31 +48,25 @@ func (p *folderPreparer) prepare(ctx context.Context, member Member) error {
 	return once.(func() error)()
 }
 
-func (p *folderPreparer) addWorktree(ctx context.Context, branch, dir string) error {
-	if branch == "" {
-		return nil
-	}
-	_, missing := os.Stat(dir)
-	if missing != nil {
-		p.app.ForgetSetup(dir)
-	}
-	held, err := p.app.lockGit(ctx)
+// addWorktree makes sure that a branch has its worktree in dir, and reports whether this call has made it.
+func (a *App) addWorktree(ctx context.Context, repository, branch, dir string) (made bool, err error) {
+	held, err := a.lockGit(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer held.Release()
-	err = changes.AddWorktree(ctx, p.app.Root.Dir, branch, dir)
-	if err == nil && missing != nil {
-		p.app.fillSubmodules(ctx, p.app.Root.Dir, dir)
+	_, missing := os.Stat(dir)
+	if missing != nil {
+		a.ForgetSetup(dir)
 	}
-	return err
-}
-
-// fillSubmodules only warns if it fails, since an agent can work in a worktree without them.
-func (a *App) fillSubmodules(ctx context.Context, repository, dir string) {
+	if err := changes.AddWorktree(ctx, repository, branch, dir); err != nil || missing == nil {
+		return false, err
+	}
+	// An agent can work in a worktree without its submodules.
 	if err := changes.FillSubmodules(ctx, repository, dir); err != nil {
 		a.Team.Notef("warning: %v", err)
 	}
+	return true, nil
 }
 
 // ForgetSetup has the set-up command run again in dir. Call it when the folder is made anew or removed.

@@ -17,7 +17,7 @@ import (
 	"multi-agent-mux/skills"
 )
 
-// The shell loop is the way round the Go runner. mam checks and begins its run like any other, and then becomes bash.
+// MAM_LOOP_PY=0 selects the shell loop. mam checks and begins its run like any other, and then becomes bash.
 
 const shellLoopScript = "multi-agent-mux-loop/scripts/shell_loop.sh"
 

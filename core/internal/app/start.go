@@ -46,10 +46,10 @@ func MembersOf(file teamfile.File) []Member {
 }
 
 // MemberLike is a further agent with the CLI, the role, the server and the settings of row, which works in dir.
-func MemberLike(row registry.Row, name, dir, setup string) Member {
+func MemberLike(row registry.Row, name, dir string) Member {
 	settings := row.Settings
 	settings.Worktree = ""
-	return Member{Setup: setup, Row: registry.Row{
+	return Member{Row: registry.Row{
 		Name: name, Agent: row.Agent, Role: row.Role, Mux: row.Mux, Server: row.Server, Socket: row.Socket,
 		Pane: registry.Pane{Cwd: dir}, Settings: settings,
 	}}

@@ -16,7 +16,8 @@ import (
 // teamLockPatience lets a command through that comes just before another ends.
 const teamLockPatience = time.Second
 
-// lockTeam is for up and down. A reset has been admitted by the time it takes the lock.
+// lockTeam is for up and down, and is refused during an update. A reset calls takeTeamLock itself, because its loop
+// lock already keeps updates out.
 func (a *App) lockTeam(ctx context.Context) (*lock.Lock, error) {
 	if a.Root.Updating() {
 		return nil, workspace.ErrUpdating

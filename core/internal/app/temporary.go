@@ -72,7 +72,7 @@ func (a *App) startStandIn(ctx context.Context, name string, fallback loop.Fallb
 	if err = errors.Join(err, a.Team.Dismiss(ctx, standIn)); err != nil {
 		return err
 	}
-	row := MemberLike(replaced.Row, standIn, replaced.Pane.Cwd, "").Row
+	row := MemberLike(replaced.Row, standIn, replaced.Pane.Cwd).Row
 	settings := &row.Settings
 	if fallback.Kind != row.Agent || fallback.Command != "" { // These mean nothing to another program.
 		settings.Command, settings.Args, settings.Effort, settings.Home = fallback.Command, nil, "", nil

@@ -86,7 +86,8 @@ func (a *App) noteOutsiders(file teamfile.File) {
 		return
 	}
 	for _, row := range rows.Running() {
-		if !slices.ContainsFunc(file.Agents, func(m teamfile.Member) bool { return m.Name == row.Name }) {
+		isListed := slices.ContainsFunc(file.Agents, func(m teamfile.Member) bool { return m.Name == row.Name })
+		if !isListed && row.Owner == "" {
 			a.user.Notef("note: %s is running, but is not in %s; loops count it in until `%s`",
 				row.Name, teamfile.NameIn(a.Root), stopCommand(row.Name))
 		}

@@ -111,7 +111,7 @@ func leaveRoots(ctx context.Context, roots []workspace.Root, user User, purge bo
 	for _, root := range workspace.Known() {
 		// The agents of a repository that has moved can be found only through these records.
 		if !root.HasOwnBinary() && !hasRunningAgents(root) {
-			err = errors.Join(err, forgetRoot(root))
+			err = errors.Join(err, forgetRoot(root, purge))
 		}
 	}
 	return left, err

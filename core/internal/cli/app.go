@@ -1,5 +1,5 @@
 // Package cli is mam's command line. It turns flags into a request to package app, and the result into text, JSON and
-// an exit code. It takes no lock and writes no state.
+// an exit code.
 package cli
 
 import (

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/urfave/cli/v2"
 
 	"multi-agent-mux/core/internal/app"
@@ -76,7 +74,7 @@ func (s Streams) listOrDetachQueue(c *cli.Context, root workspace.Root, request 
 		}
 		return s.show(c, present.Tasks(queue))
 	}
-	detached, err := mam.DetachQueue(request, os.Args[1:])
+	detached, err := mam.DetachQueue(request, commandLine(c))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"multi-agent-mux/core/internal/loop"
 )
 
-// runFlags are the flags of `mam loop` or `mam review`: the command's own, among those that both have.
+// runFlags are the flags that all commands which start a run share, with the command's own among them.
 func runFlags(mode loop.Mode, own ...cli.Flag) []cli.Flag {
 	flags := []cli.Flag{
 		textFlag("task", "the `TEXT` of the task"),

@@ -15,7 +15,7 @@ import (
 type treeStep func(ctx context.Context, tree app.ShellTree, args []string) (string, error)
 
 // snapshotCommand gives the shell loop the snapshots of its creator's working tree, and the record of unapproved edits.
-// A WATCH is a changes.Watch: it says whose the next changes are.
+// A WATCH is a changes.Watch: it says whose the next changes are. Only the benchmark calls take.
 func snapshotCommand(s Streams) *cli.Command {
 	return &cli.Command{Name: "snapshot", Hidden: true, Subcommands: []*cli.Command{
 		s.snapshotStep("take", "", func(ctx context.Context, tree app.ShellTree, _ []string) (string, error) {

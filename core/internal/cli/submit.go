@@ -14,7 +14,7 @@ import (
 
 func submitFlags() []cli.Flag {
 	return []cli.Flag{
-		textFlag("agent-session", "the agent's `NAME`"),
+		textFlag("agent-session", "the agent's `NAME`; tmux:NAME and herdr:NAME mean the same"),
 		textFlag("prompt", "the `TEXT` of the job"),
 		textFlag("prompt-file", "take the text from `FILE`; - is standard input"),
 		kindCheckFlag(),

@@ -13,7 +13,7 @@ import (
 // Every path here is relative to the control root, and is opened through an os.Root so that no link leads out of it.
 const (
 	skillsDir    = ".agents/skills"
-	linksDir     = ".claude/skills" // for the agent CLIs that do not read skillsDir
+	linksDir     = ".claude/skills" // This is for the agent CLIs that do not read skillsDir.
 	reportsDir   = ".agents/reports"
 	manifestFile = ".agents/mam/install.json"
 	stateDir     = ".mam"

@@ -123,7 +123,7 @@ func (t tree) undo(j journal) error {
 
 func (t tree) undoStep(i int, s step) error {
 	switch {
-	case s.Writes && t.exists(staged(i)), !s.Writes && t.exists(s.Name): // never taken
+	case s.Writes && t.exists(staged(i)), !s.Writes && t.exists(s.Name): // The step was never taken.
 		return nil
 	case !s.Existed:
 		return t.removeIfThere(s.Name)

@@ -7,8 +7,7 @@ func (s Settings) Exceeds(limit Settings) bool {
 	if limit.Permissions == Full {
 		return false
 	}
-	levels := []Permissions{ReadOnly, Workspace, Full}
-	return slices.Index(levels, s.Permissions) > slices.Index(levels, limit.Permissions) ||
+	return slices.Index(Levels, s.Permissions) > slices.Index(Levels, limit.Permissions) ||
 		hasMore(s.Allow, limit.Allow) || hasMore(s.Writable, limit.Writable) ||
 		!limit.Network.Open() && hasMore(s.Network, limit.Network)
 }

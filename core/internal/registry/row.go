@@ -27,6 +27,9 @@ const (
 	Reviewer Role = "reviewer"
 )
 
+// Levels lists the permissions, the narrowest first.
+var Levels = []Permissions{ReadOnly, Workspace, Full}
+
 // Roles lists the roles in the order of their work.
 var Roles = []Role{Planner, Creator, Reviewer}
 

@@ -40,7 +40,7 @@ func TestSpecIsOnDiskBeforeTheFirstStop(t *testing.T) {
 }
 
 func TestOnlyRunningUnprotectedAgentsOfTheRootAreTargets(t *testing.T) {
-	f := newFixture(t, "target", "director", "cleared", "paused", "purged", "brancher", "below")
+	f := newFixture(t, "target", "director", "cleared", "paused", "purged", "brancher", "below", "stand-in")
 	link := t.TempDir() + "/link"
 	assert.NilError(t, os.Symlink(f.team.Root.Dir, link))
 	f.update(func(rows *registry.Registry) {
@@ -51,11 +51,14 @@ func TestOnlyRunningUnprotectedAgentsOfTheRootAreTargets(t *testing.T) {
 		rows.Find("paused").Status, rows.Find("purged").Status = registry.Stopped, registry.Terminated
 		rows.Find("brancher").Settings.Worktree = "side"
 		rows.Find("below").Pane.Cwd = f.team.Root.State()
+		rows.Find("stand-in").Owner = "run"
 	})
 
 	left := f.finishes(renewal("target")).LeftOut
 
-	reasons := []string{"protected", "protected", "stopped", "terminated", "worktree", "not in the control root"}
+	reasons := []string{
+		"protected", "protected", "stopped", "terminated", "worktree", "not in the control root", "one run only",
+	}
 	assert.Assert(t, cmp.Len(left, len(reasons)))
 	for i, reason := range reasons {
 		assert.Check(t, cmp.Contains(left[i].Reason, reason), left[i].Name)

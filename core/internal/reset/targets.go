@@ -100,6 +100,8 @@ func (r *Reset) outOfScope(row registry.Row, rows *registry.Registry) string {
 		return "its conversation is protected (it is in " + registry.ProtectionKey + ")"
 	case row.Settings.Worktree != "":
 		return "it works in the worktree of " + row.Settings.Worktree
+	case row.Owner != "":
+		return "it was started for one run only"
 	case !row.WorksIn(r.root.Dir):
 		return fmt.Sprintf("it works in %q, not in the control root (the folder with .mam/)", row.Pane.Cwd)
 	}

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +79,7 @@ func (t *tree) chooseReviewBase(ctx context.Context, dir, ref string) (err error
 // resume takes in what has happened to the tree while the run was stopped.
 func (t *tree) resume(ctx context.Context, state loop.State) (err error) {
 	t.resumed = true
-	t.view = changes.View{Base: cmp.Or(state.NextBase, state.BaseTree), Head: state.Head}
+	t.view = changes.View{Base: state.EditBase(), Head: state.Head}
 	if state.Options.Mode == loop.Full {
 		t.view, err = t.repo.ResumeRun(ctx, t.view, watchFor(state, changes.CreatorIdle))
 	}

@@ -18,7 +18,7 @@ import (
 
 // adoptFormat1 carries the unapproved edits of such runs over into the record of their working tree.
 func adoptFormat1(ctx context.Context, root workspace.Root, store runstore.Store) error {
-	shellFile := root.State("shell-loop", "base")
+	shellFile := store.ShellFile("base")
 	shell := readShellBase(shellFile, root, store)
 	state, err := store.Current(loop.Full)
 	if err == nil && state.NextBase == "" && !state.Outcome.Reached() {

@@ -89,7 +89,8 @@ func keepUsersFiles(earlier, staged string) error {
 		if err != nil {
 			return err
 		}
-		if exists(to) && (record == nil || !info.ModTime().After(record.ModTime())) || entry.Name() == PageFile {
+		isUsers := record != nil && info.ModTime().After(record.ModTime())
+		if exists(to) && !isUsers || entry.Name() == PageFile {
 			continue
 		}
 		for taken := exists(to); taken; taken = exists(to) || exists(filepath.Join(earlier, filepath.Base(to))) {
@@ -99,6 +100,9 @@ func keepUsersFiles(earlier, staged string) error {
 			err = os.CopyFS(to, os.DirFS(from))
 		} else {
 			err = os.Link(from, to)
+		}
+		if err == nil && isUsers {
+			err = touch(to) // It stays newer than the record, so that `mam prune` leaves it.
 		}
 		if err != nil {
 			return err

@@ -24,7 +24,7 @@ func (s Store) Recover(ctx context.Context, shelter string) (runs []string, err 
 	folders, _ := os.ReadDir(shelter)
 	for _, folder := range folders {
 		run, dir := folder.Name(), filepath.Join(shelter, folder.Name())
-		if runs = append(runs, run); exists(s.File(run, stateFile)) {
+		if runs = append(runs, run); s.Has(run) {
 			continue
 		}
 		state, err := s.readState(filepath.Join(dir, stateFile))

@@ -36,8 +36,8 @@ func (s Store) ResultOf(record loop.Record) Result {
 		Reports: s.ExportDir(record.Run), Cause: record.Cause, Side: record.Options.Mode != loop.Full,
 	}
 	if err := record.Err(); err != nil {
-		_, unsaved := os.Stat(s.File(record.Run, stateFile)) // The shell loop saves no state.
-		result.Exit, result.Cause, result.Resumable = fault.ExitCode(err), err.Error(), !result.Side && unsaved == nil
+		result.Exit, result.Cause = fault.ExitCode(err), err.Error()
+		result.Resumable = !result.Side && s.Has(record.Run) // The shell loop saves no state.
 	}
 	result.Cause = secret.Mask(result.Cause)
 	return result

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,6 +33,17 @@ func TestExportIsIgnoredWhateverItsFolderHeld(t *testing.T) {
 		}
 		assert.Equal(t, string(untracked), want)
 	}
+}
+
+func TestAUsersFileOutlastsASecondExportAndPruning(t *testing.T) {
+	store, record := In(workspace.Root{Dir: t.TempDir()}), loop.Record{Run: "20270101-120000000-abcdef"}
+	assert.NilError(t, store.root.Prepare())
+	assert.NilError(t, store.Export(record, nil, nil))
+	notes := filepath.Join(store.ExportDir(record.Run), "review-notes.md")
+	assert.NilError(t, errors.Join(os.WriteFile(notes, []byte("Mine."), 0o600), touch(notes)))
+	assert.NilError(t, store.Export(record, nil, nil))
+	assert.NilError(t, store.Remove(t.Context(), []string{record.Run}, nil))
+	assert.Assert(t, exists(notes) && !exists(filepath.Join(store.ExportDir(record.Run), RecordFile)))
 }
 
 func TestNotesHaveLimits(t *testing.T) {

@@ -73,6 +73,7 @@ func PaneGone(err error) bool {
 }
 
 // Submit pastes a line and presses Enter. The caller has made sure that the input box is there, and empty.
+// If a dialog comes up during the kind's EnterDelay, Enter is not pressed, and that is no error.
 func (a Agent) Submit(ctx context.Context, line string) error {
 	a.renewSocket(ctx)
 	delay := a.Kind.EnterDelay

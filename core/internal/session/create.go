@@ -29,7 +29,7 @@ func (t *Team) Create(ctx context.Context, row registry.Row) (Agent, error) {
 	})
 }
 
-// create claims the row's name, and has start make the pane. That gets the panes that makeWay saw.
+// create claims the row's name, and calls start to make the pane. It passes start the panes that makeWay saw.
 func (t *Team) create(ctx context.Context, row registry.Row, start func(*Agent, []mux.Trace) error) (Agent, error) {
 	a, err := t.Bind(row)
 	if err != nil {

@@ -33,7 +33,8 @@ func (t *Team) Purge(ctx context.Context, name, instance, reason string) error {
 	})
 }
 
-// CheckPurge says why Purge would be refused, short of a holder. It changes nothing.
+// CheckPurge says why Purge would be refused, but does not look for programs that have a conversation open.
+// It changes nothing.
 func (t *Team) CheckPurge(ctx context.Context, name string) error {
 	a, err := t.Agent(name)
 	if err == nil {

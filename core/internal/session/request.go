@@ -55,9 +55,8 @@ func (t *Team) Plan(desired registry.Row) (registry.Row, error) {
 func planSettings(row *registry.Row, kind agent.Kind) error {
 	settings := &row.Settings
 	settings.Permissions = cmp.Or(settings.Permissions, row.Role.DefaultPermissions())
-	levels := []registry.Permissions{registry.ReadOnly, registry.Workspace, registry.Full}
 	switch {
-	case !slices.Contains(levels, settings.Permissions):
+	case !slices.Contains(registry.Levels, settings.Permissions):
 		return fault.Usage.Errorf("unknown permissions %q; choose read-only, workspace or full", settings.Permissions)
 	case kind.Executable == "" && strings.TrimSpace(settings.Command) == "":
 		return fault.Usage.Errorf("a %s agent needs --command: the command line that starts it", row.Agent)

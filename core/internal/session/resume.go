@@ -70,7 +70,11 @@ func (t *Team) resume(ctx context.Context, a *Agent) (Resumption, error) {
 	if stored && a.Displaced == registry.RootMoved {
 		return t.resumeAfterMove(ctx, a)
 	}
-	return t.relaunch(ctx, a, stored)
+	how, err := t.relaunch(ctx, a, stored)
+	if stored && failedToStart(ctx, err) && !a.Kind.Offers(a.Instance).Resume {
+		return t.resume(ctx, a) // Only this start has shown that the CLI cannot resume.
+	}
+	return how, err
 }
 
 // resumeAfterMove begins a new conversation if the CLI cannot go on with the old one in the new folder. If that does

@@ -9,14 +9,12 @@ import (
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/sandbox"
-	"multi-agent-mux/core/internal/base/statefile"
 )
 
 // prepareSandbox probes the agent's sandbox, tells the user of one that does not work, and writes down the limits
 // that result.
 func (t *Team) prepareSandbox(ctx context.Context, a Agent, launch *agent.Launch) error {
-	limits := sandbox.LimitsFile(a.Instance)
-	if err := os.Remove(limits); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(sandbox.LimitsFile(a.Instance)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if !a.Kind.Confines(a.Instance) {
@@ -33,5 +31,5 @@ func (t *Team) prepareSandbox(ctx context.Context, a Agent, launch *agent.Launch
 	default:
 		t.Notef("note: %s: %s", a.Name, sandbox.Warning(err))
 	}
-	return statefile.Write(limits, []byte(sandbox.Limits(*launch)))
+	return sandbox.WriteLimits(*launch)
 }

@@ -105,7 +105,7 @@ func (r *reader) member(node *yaml.Node, earlier File) (m Member) {
 		{"role", choice(r, &m.Role, registry.Roles...)},
 		{"model", r.text(&m.Model)},
 		{"effort", r.text(&m.Effort)},
-		{"permissions", choice(r, &m.Permissions, registry.ReadOnly, registry.Workspace, registry.Full)},
+		{"permissions", choice(r, &m.Permissions, registry.Levels...)},
 		{"allow", r.texts(&m.Allow)},
 		{"writable", r.folders(&m.Writable)},
 		{"network", r.network(&m.Network)},
@@ -117,7 +117,7 @@ func (r *reader) member(node *yaml.Node, earlier File) (m Member) {
 		{"fallback", r.fallback(&m.Fallback)},
 	})
 	if len(r.mistakes) > mistakes {
-		return m // what is missing now is only an echo of those
+		return m // Further checks would only repeat those mistakes.
 	}
 	m.Name = cmp.Or(m.Name, defaultName(m.Role, m.Kind))
 	m.Permissions = cmp.Or(m.Permissions, m.Role.DefaultPermissions())

@@ -59,7 +59,7 @@ func enrolled(root workspace.Root) (members []Member, err error) {
 		return nil, err
 	}
 	for _, row := range rows.Sessions {
-		if s := row.Settings; row.Status != registry.Terminated && row.Role != "" {
+		if s := row.Settings; row.Status != registry.Terminated && row.Role != "" && row.Owner == "" {
 			members = append(members, Member{
 				Name: row.Name, Kind: row.Agent, Role: row.Role, Model: s.Model,
 				Permissions: cmp.Or(s.Permissions, row.Role.DefaultPermissions()),

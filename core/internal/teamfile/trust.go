@@ -1,7 +1,6 @@
 package teamfile
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,20 +24,10 @@ type record struct {
 	Notify string `json:"notify,omitempty"`
 }
 
-// recordPath lies outside the repository: no clone brings a record along, and an agent that is kept to its
-// workspace cannot write one.
-func recordPath(root workspace.Root) string {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		state = filepath.Join("/", os.Getenv("HOME"), ".local", "state")
-	}
-	return filepath.Join(state, "multi-agent-mux", "trust", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(root.Dir))))
-}
-
 // agreed is nil where the user has trusted no file yet.
 func agreed(root workspace.Root) (*File, error) {
 	var stored record
-	if err := statefile.ReadJSON(recordPath(root), recordVersion, &stored); errors.Is(err, fs.ErrNotExist) {
+	if err := statefile.ReadJSON(root.TrustRecord(), recordVersion, &stored); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -77,7 +66,7 @@ func NotifyTerms(root workspace.Root, command string) string {
 // TrustedNotify is the MAM_NOTIFY command to which the user has agreed. A record that cannot be read gives none.
 func TrustedNotify(root workspace.Root) string {
 	var stored record
-	if err := statefile.ReadJSON(recordPath(root), recordVersion, &stored); err != nil {
+	if err := statefile.ReadJSON(root.TrustRecord(), recordVersion, &stored); err != nil {
 		return ""
 	}
 	return stored.Notify
@@ -85,7 +74,7 @@ func TrustedNotify(root workspace.Root) string {
 
 // Trust records that the user agrees to file, and to the MAM_NOTIFY command of the repository's env file.
 func Trust(root workspace.Root, file File, notify string) error {
-	path := recordPath(root)
+	path := root.TrustRecord()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return fmt.Errorf("cannot record the trust: %w; set XDG_STATE_HOME to a writable folder outside the repository",
 			err)
@@ -94,7 +83,7 @@ func Trust(root workspace.Root, file File, notify string) error {
 }
 
 // Forget undoes Trust.
-func Forget(root workspace.Root) error { return os.RemoveAll(recordPath(root)) }
+func Forget(root workspace.Root) error { return os.RemoveAll(root.TrustRecord()) }
 
 // Trusted is the file if it is as the user agreed to it, and empty where there is none. Any other is refused, and so
 // is the loss of a trusted one: ignoring it would drop its verify command.
@@ -109,7 +98,7 @@ func Trusted(root workspace.Root) (File, error) {
 		return File{}, nil
 	case missing:
 		return File{}, fault.Unconfirmed.Errorf("the %s that you trusted is gone; restore it, "+
-			"have `mam up` write another, or delete %s to go on without one", Name, recordPath(root))
+			"have `mam up` write another, or delete %s to go on without one", Name, root.TrustRecord())
 	case err != nil:
 		return File{}, err
 	case before == nil:

@@ -71,5 +71,6 @@ func (r Root) UserState(folder, extension string) string {
 	return filepath.Join(UserStateFolder(), folder, name)
 }
 
-// TrustRecord is the file that holds what the user has trusted in this root.
+// TrustRecord is the file that holds what the user has trusted in this root. It lies outside the repository, so
+// that no clone brings one along, and no agent that is kept to its workspace can write one.
 func (r Root) TrustRecord() string { return r.UserState("trust", ".json") }

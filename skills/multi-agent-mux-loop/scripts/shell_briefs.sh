@@ -31,8 +31,8 @@ tags() {
   printf -- '- %s\n' "$@"
 }
 
-question='Only if you cannot go on without a decision of the user, write the line `[QUESTION]` with your'
-question+=' question. It ends the run.'
+question='Only if you cannot go on without a decision of the user, write the line `[QUESTION]`, and your'
+question+=' question below it. It ends the run.'
 
 escalation='If the approach is wrong and no local fix would do, add the line `[ESCALATE: PLANNER]` above the verdict.'
 

@@ -116,16 +116,20 @@ func inspect(in agent.Instance, screen *mux.Screen) agent.Status {
 	return status
 }
 
-// offers is nothing for a CLI that has never answered, which has no conversation either.
+// offers is what the CLI last said of itself. Where that went with a deleted .mam/, a conversation that has been used
+// is worth a try.
 func offers(in agent.Instance) agent.Offers {
 	known, _ := host.LoadKnown(in.StateDir)
+	if known.Version == 0 && in.Used != "" {
+		return agent.Offers{Resume: true}
+	}
 	return known.Offers
 }
 
 // isStored cannot ask the CLI. If it has lost the conversation, it refuses to open it, and the resume fails.
 func isStored(_ context.Context, in agent.Instance, id string) (bool, error) {
 	known, err := host.LoadKnown(in.StateDir)
-	return known.Used == id, err
+	return known.Used == id || in.Used == id, err
 }
 
 // purge starts the CLI as it is installed now, to have it delete the conversation.

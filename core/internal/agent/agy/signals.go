@@ -108,7 +108,7 @@ func readSteps(transcript string, after agent.Cursor) ([]agent.Event, agent.Curs
 	return events, next, err
 }
 
-// countTokens are unknown for the versions whose transcripts have no counts.
+// countTokens finds no total for the versions whose transcripts have no counts.
 func countTokens(_ agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	for path, end := range to {
 		if filepath.Base(path) != transcriptFile {

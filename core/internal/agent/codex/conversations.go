@@ -58,7 +58,7 @@ func purge(ctx context.Context, in agent.Instance, id string) error {
 		// Only the CLI can clear its databases. If it is gone or fails, the files still go.
 		limited, cancel := context.WithTimeout(ctx, agent.CommandTimeout)
 		defer cancel()
-		argv := []string{in.Executable(executable), "delete", "--force", id}
+		argv := []string{in.Program(executable), "delete", "--force", id}
 		env := append(in.AtHome(os.Environ()), homeVariable+"="+home(in))
 		_, _ = proc.Command{Argv: argv, Env: env}.Output(limited)
 		if ctx.Err() != nil {

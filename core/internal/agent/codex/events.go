@@ -11,7 +11,7 @@ import (
 	"multi-agent-mux/core/internal/base/statefile"
 )
 
-// Besides its rollouts, a cursor holds its own time and that of the Now that it descends from.
+// Besides its rollouts, a cursor holds two times: when it was made, and when the first cursor of its chain was.
 // A rollout that is opened later brings old records with it, and only their times tell them from new ones.
 const (
 	timeKey  = "time"

@@ -77,7 +77,7 @@ func rewinds(log string, grok process, id string, after agent.Cursor) ([]agent.E
 	})
 }
 
-// countTokens are recorded at the end of each turn.
+// countTokens adds up the usage that grok records at the end of each turn.
 func countTokens(_ agent.Instance, from, to agent.Cursor) (total int64, known bool) {
 	for path, end := range to {
 		if filepath.Base(path) != updatesFile {

@@ -85,7 +85,7 @@ func deleteSession(ctx context.Context, in agent.Instance, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, agent.CommandTimeout)
 	defer cancel()
 	_, err := proc.Command{
-		Argv: []string{in.Executable(executable), "sessions", "delete", id},
+		Argv: []string{in.Program(executable), "sessions", "delete", id},
 		Env:  append(in.AtHome(os.Environ()), homeVariable+"="+home(in)),
 	}.Output(ctx)
 	if left := sessionDirs(in, id); err == nil && len(left) > 0 {

@@ -86,7 +86,7 @@ func isAbsent(ctx context.Context, in agent.Instance, id, answer string) bool {
 
 // runCLI uses the agent's own profile, since each profile has its own sessions.
 func runCLI(ctx context.Context, in agent.Instance, args ...string) (string, error) {
-	argv := []string{in.Executable(executable)}
+	argv := []string{in.Program(executable)}
 	if profile := agent.FlagValue(in.Settings.Args, "--profile", "-p"); profile != "" {
 		argv = append(argv, "--profile", profile)
 	}

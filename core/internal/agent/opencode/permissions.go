@@ -46,7 +46,7 @@ func readRules(action string) rules {
 	return rules{{"*", action}, {"*.env", "deny"}, {"*.env.*", "deny"}, {"*.env.example", action}}
 }
 
-// listedCommands may have further arguments.
+// listedCommands allows only the listed commands, each with any further arguments.
 func listedCommands(launch agent.Launch) rules {
 	allowed := rules{{"*", "deny"}}
 	for _, command := range sandbox.ListedCommands(launch) {

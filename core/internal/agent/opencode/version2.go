@@ -45,6 +45,9 @@ func launchVersion2(ctx context.Context, launch agent.Launch) (agent.Command, er
 	if launch.Sandboxed { // by a probe that is enough for opencode 1
 		if err := sandbox.ProbeEnclosure(ctx); err != nil {
 			launch.Sandboxed, warnings = false, []string{sandbox.Warning(err)}
+			if err := sandbox.WriteLimits(launch); err != nil {
+				return agent.Command{}, err
+			}
 		}
 	}
 	command, err := version2(configVariable+"="+string(encoded)).Launch(ctx, launch)

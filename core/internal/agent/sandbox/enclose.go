@@ -33,8 +33,7 @@ func ProbeEnclosure(ctx context.Context) error {
 	if err := Probe(ctx); err != nil {
 		return err
 	}
-	const inner = "bwrap --unshare-user --unshare-net --unshare-pid --ro-bind / / --dev /dev --proc /proc true"
-	return Try(ctx, proc.Command{Argv: append(enclosure(), strings.Fields(inner)...)})
+	return Try(ctx, proc.Command{Argv: append(enclosure(), strings.Fields(probeCommand)...)})
 }
 
 // Needs are what an enclosed CLI gets beyond the policy, and none of its commands may change.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/registry"
 )
 
@@ -39,4 +40,9 @@ func writeLimit(launch agent.Launch) string {
 		return "You can write only in " + places + ". Run tests that write to the tree in a copy under $TMPDIR."
 	}
 	return "You can write only in your working folder, " + places + ". Git's hooks and settings are read-only."
+}
+
+// WriteLimits saves the Limits for the agent's briefs.
+func WriteLimits(launch agent.Launch) error {
+	return statefile.Write(LimitsFile(launch.Instance), []byte(Limits(launch)))
 }

@@ -5,6 +5,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -59,8 +61,10 @@ func For(ctx context.Context, launch agent.Launch) (Policy, error) {
 	// A commit could not be signed, since the keys are secret.
 	p.Env = GitSetting(launch.Env, "commit.gpgSign", "false")
 	if launch.Settings.Permissions == registry.ReadOnly {
-		// Cargo runs no test without writing to its target folder, which is otherwise in the tree.
-		p.Env = append(p.Env, "CARGO_TARGET_DIR="+filepath.Join(cacheHome(launch), "mam-cargo-target", launch.Name))
+		// Cargo runs no test without writing to its target folder, which is otherwise in the tree. It goes by the
+		// files' times, so in a folder that two clones shared it could run the tests that were built from the other.
+		own := fmt.Sprintf("%s-%08x", launch.Name, crc32.ChecksumIEEE([]byte(launch.Pane.Cwd)))
+		p.Env = append(p.Env, "CARGO_TARGET_DIR="+filepath.Join(cacheHome(launch), "mam-cargo-target", own))
 	}
 	return p, err
 }

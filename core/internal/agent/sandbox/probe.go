@@ -28,9 +28,10 @@ func Probe(ctx context.Context, programs ...string) error {
 			return fmt.Errorf("%s is not installed; run `%s`", program, installCommand())
 		}
 	}
-	return Try(ctx, proc.Command{Argv: strings.Fields(
-		"bwrap --unshare-user --unshare-net --unshare-pid --ro-bind / / --dev /dev --proc /proc true")})
+	return Try(ctx, proc.Command{Argv: strings.Fields(probeCommand)})
 }
+
+const probeCommand = "bwrap --unshare-user --unshare-net --unshare-pid --ro-bind / / --dev /dev --proc /proc true"
 
 // Check is Kind.CheckSandbox for a CLI whose sandbox needs nothing but bubblewrap.
 func Check(ctx context.Context, _ agent.Instance) error { return Probe(ctx) }

@@ -100,3 +100,13 @@ func TestServersOutsideAreOutOfReach(t *testing.T) {
 	expect(t, open, true, connect)
 	expect(t, open, false, `test -S ~/"a b"`)
 }
+
+func TestReviewersOfTwoWorkingTreesShareNoCargoBuild(t *testing.T) {
+	home, root := project(t)
+	target := func(cwd string) string {
+		run := shell(t, home, root, cwd, registry.Settings{Permissions: registry.ReadOnly})
+		_, printed := run("echo $CARGO_TARGET_DIR")
+		return printed
+	}
+	assert.Assert(t, target(root) != target(filepath.Join(root, ".mam/worktrees/w")))
+}

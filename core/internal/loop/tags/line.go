@@ -37,7 +37,7 @@ func readMention(line string, where place) (mention, bool) {
 	body, rest, _ := strings.Cut(body, "]")
 	name, value, _ := strings.Cut(body, ":")
 	if name = strings.Trim(name, decoration); len(name) > len("ADJUDICATION") || strings.HasPrefix(rest, "(") {
-		return mention{}, false // prose, or a link
+		return mention{}, false // This is prose, or a link.
 	}
 	found := mention{
 		line: line, place: where, name: strings.ToUpper(name), value: strings.Trim(value, " \t"),
