@@ -176,3 +176,19 @@ func TestUserInstallServesACloneOfItsOwnRelease(t *testing.T) {
 	assertVersion(t, w, versionOf(w, userBinary(w)))
 	assert.Equal(t, w.Git("status", "--porcelain"), "")
 }
+
+func TestLongRemovingTheUserInstallKeepsTheProgressOfQueues(t *testing.T) {
+	w := userWorld(t)
+	w.Mam("install", "--user").Run().OK()
+	w.Write("backlog.md", "- Change something.\n")
+	userMam(w, "up", "--trust").Run().OK()
+	userMam(w, "queue", "backlog.md").Run().OK()
+	userMam(w, "down").Run().OK()
+	userMam(w, "remove", "--user").Run().OK()
+
+	w.Mam("install", "--user").Run().OK()
+	userMam(w, "up", "--trust").Run().OK()
+	committed, jobs := w.Git("rev-parse", "HEAD"), len(w.Jobs())
+	userMam(w, "queue", "backlog.md").Run().OK()
+	assert.Assert(t, w.Git("rev-parse", "HEAD") == committed && len(w.Jobs()) == jobs)
+}
