@@ -2,7 +2,7 @@
 package version
 
 // Number is what `mam --version` prints and what names the release archives.
-const Number = "0.1.0"
+const Number = "0.2.0"
 
 // Commit is the commit of MAM that this binary was built from. The installer sets it, where the source is in git.
 var Commit string
