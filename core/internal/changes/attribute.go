@@ -100,7 +100,11 @@ func (r *Repo) attribute(ctx context.Context, rec *record, now mark) (found caug
 		}
 	}
 	for _, commit := range h.commits {
-		edits, err := r.recordCommit(ctx, rec, commit, span{expected, now.Tree})
+		change := span{expected, now.Tree}
+		if found.fromOutside && commit.ByAgent && !r.IsAncestor(ctx, commit.ID, now.Head) {
+			change = span{start, start} // A pull may have brought it back under another ID, as after a squash merge.
+		}
+		edits, err := r.recordCommit(ctx, rec, commit, change)
 		if err != nil {
 			return found, err
 		}

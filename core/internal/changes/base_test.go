@@ -86,6 +86,18 @@ func TestLongChangesFromOutsideARunMoveItsBase(t *testing.T) {
 			creator: "echo bad >n; git add n; git commit -qm n; git push -q; git pull -q"},
 		{name: "the creator pushes and pulls a message with no blank line", want: " n: +bad",
 			creator: "echo bad >n; git add n; git commit -qm 'Add: n\n- tests'; git push -q; git pull -q"},
+		{name: "the creator pushes and pulls its work from another worktree", want: " n: +bad",
+			creator: `git worktree add -q ../w -b side; (cd ../w; echo bad >n; git add n; git commit -qm n)
+				git merge -q side; git push -q; git pull -q`},
+		{name: "the creator pulls from a clone of its own", want: " n: +bad",
+			creator: "git clone -q . ../w; (cd ../w; echo bad >n; git add n; git commit -qm n); git pull -q ../w"},
+		{name: "the creator has its branch squashed, and pulls", want: " n: +bad",
+			creator: `git switch -qc fix; echo bad >n; git add n; git commit -qm n; git push -q origin fix
+				(cd ../other; git fetch -q; git merge -q --squash origin/fix; git commit -qm squashed; git push -q)
+				git switch -q main; git pull -q`},
+		{name: "the creator rebases a branch that has no upstream",
+			creator: "(cd ../other; git push -q origin HEAD:aaa);" + theyPush +
+				"git switch -qc fix; git fetch -q; git rebase -q --autostash origin/main"},
 		{name: "the creator goes back", creator: "git rm -q a; git commit -qm gone", want: " a: -one"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -104,25 +104,52 @@ func (r *Repo) belowAgentCommits(ctx context.Context, start, head string) (strin
 	if err != nil {
 		return "", err
 	}
-	last := slices.IndexFunc(moves, func(m move) bool { return !m.byAgent() || m.To == start })
-	if last >= 0 {
-		start, moves = moves[last].To, moves[:last]
+	moves, start = agentMovesSince(moves, start)
+	unpublished, err := gitIn(r.top).run(ctx, "rev-list", head, "--not", cmp.Or(start, r.emptyTree()), "--remotes", "--")
+	if err != nil {
+		return "", err
 	}
-	g := gitIn(r.top)
-	unpublished, err := g.run(ctx, "rev-list", head, "--not", cmp.Or(start, r.emptyTree()), "--remotes", "--")
-	for err == nil {
-		made := slices.IndexFunc(moves, func(m move) bool { return m.To == head && m.madeCommit() })
-		if made < 0 || len(moves[made].parents) > 1 || !strings.Contains(unpublished, head) ||
-			!slices.ContainsFunc(moves, func(m move) bool { return m.isOriginalOf(moves[made]) }) {
+	below := head
+	for {
+		made := slices.IndexFunc(moves, func(m move) bool { return m.To == below && m.madeCommit() })
+		if made < 0 || len(moves[made].parents) > 1 || !strings.Contains(unpublished, below) {
 			break
 		}
-		head = moves[made].commit().parent
+		below = moves[made].commit().parent
 	}
-	// An agent that amends or resets takes the user's last commit off the branch, so that commit is put back.
-	if head == "" || start != "" && r.IsAncestor(ctx, head, start) {
-		head = start
+	switch {
+	case start == "" || below != "" && r.IsAncestor(ctx, start, below):
+		return below, nil
+	case (below == "" || r.IsAncestor(ctx, below, start)) && r.branchWasAt(ctx, start):
+		return start, nil // An agent that amends or resets takes the user's last commit off the branch.
 	}
-	return head, err
+	// An agent has gone to another branch or has rebased the user's commits, so what it made may hold the user's work.
+	return head, nil
+}
+
+// agentMovesSince cuts the reflog at the commit start, or else at the user's last move, and returns the commit there.
+// An agent may have passed through start again, so the oldest arrival at it counts.
+func agentMovesSince(moves []move, start string) ([]move, string) {
+	users := slices.IndexFunc(moves, func(m move) bool { return !m.byAgent() })
+	if users >= 0 {
+		moves = moves[:users+1]
+	}
+	for i, m := range slices.Backward(moves) {
+		if m.To == start {
+			return moves[:i], start
+		}
+	}
+	if users >= 0 {
+		return moves[:users], moves[users].To
+	}
+	return moves, start
+}
+
+// branchWasAt reports whether the branch that is checked out has ever pointed to a commit. With none, HEAD counts.
+func (r *Repo) branchWasAt(ctx context.Context, commit string) bool {
+	branch, _, _ := gitIn(r.top).ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	commits, _ := gitIn(r.top).run(ctx, "rev-list", "--walk-reflogs", cmp.Or(branch, "HEAD"), "--")
+	return strings.Contains(commits, commit)
 }
 
 // IsAncestor reports whether a commit is in the history of another, or is that one.

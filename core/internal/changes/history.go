@@ -3,6 +3,7 @@ package changes
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,7 +76,7 @@ func (r *Repo) readHistory(ctx context.Context, from, to mark, watch Watch) (his
 		}
 		together := span{moves[0].From, moves[count-1].To}
 		if moves = moves[count:]; !outside {
-			together = r.pulledIn(ctx, together)
+			together = r.pulledIn(ctx, together, from.Time)
 		}
 		if together.From != together.To && !r.bringsAny(ctx, together, h.commits) {
 			h.outside = append(h.outside, together)
@@ -84,15 +85,37 @@ func (r *Repo) readHistory(ctx context.Context, from, to mark, watch Watch) (his
 	return h, nil
 }
 
-// pulledIn returns the part of a move that came from the last fetch. It leads nowhere if no part did.
-func (r *Repo) pulledIn(ctx context.Context, moved span) span {
-	g := gitIn(r.top)
-	pulled, _ := g.run(ctx, "merge-base", moved.To, "FETCH_HEAD")
+// pulledIn returns the part of an agent's move that the last fetch brought from a remote. It leads nowhere if no part
+// did, or if it may be the agent's own work, made in another folder and pushed since a time.
+func (r *Repo) pulledIn(ctx context.Context, moved span, since time.Time) span {
+	g, args := gitIn(r.top), []string{"merge-base", moved.To}
+	fetched, _ := os.ReadFile(filepath.Join(r.gitDir, "FETCH_HEAD"))
+	for line := range strings.Lines(string(fetched)) {
+		commit, _, _ := strings.Cut(line, "\t")
+		args = append(args, commit)
+	}
+	pulled, _ := g.run(ctx, args...)
 	if pulled == "" {
 		return span{}
 	}
 	had, _ := g.run(ctx, "merge-base", moved.From, pulled)
-	return span{cmp.Or(had, pulled), pulled}
+	brought := span{cmp.Or(had, pulled), pulled}
+	local, err := g.run(ctx, "rev-list", "--max-count=1", pulled, "--not", "--remotes", "--")
+	if err != nil || local != "" || r.bringsAny(ctx, brought, r.pushedSince(ctx, since)) {
+		return span{}
+	}
+	return brought
+}
+
+// pushedSince lists the commits to which pushes from this repository have set a remote's branches since a time.
+func (r *Repo) pushedSince(ctx context.Context, since time.Time) (pushed []Commit) {
+	moves, _ := r.readMoves(ctx, "--walk-reflogs", "--remotes")
+	for _, m := range moves {
+		if m.action == "update by push" && !m.time.Before(since.Truncate(time.Second)) {
+			pushed = append(pushed, m.commit())
+		}
+	}
+	return pushed
 }
 
 // bringsAny reports whether a move may bring one of the commits back, by way of another branch or a remote.

@@ -114,12 +114,23 @@ func TestParkingKeepsWhatTheUserDidMeanwhile(t *testing.T) {
 	assert.Check(t, cmp.Contains(p.sh("cat long"), "<<<<<<< this branch\ntheirs\n"))
 }
 
-func TestParkingKeepsAUsersCommitThatTheCreatorHasRebased(t *testing.T) {
+func TestLongParkingTakesOnlyAgentsCommitsOffABranch(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, withRemote+commitMine+theyPush).ignoreState()
-	repo, work := p.worked("echo 1 >n; git add n; git commit -qm agent; git pull -q --rebase")
-	assert.NilError(t, p.park(repo, work))
-	assert.Equal(t, p.sh("git log --format=%s -2; git status --porcelain; cat c"), "mine\nt\nmine\n")
+	const commit, rebase = "echo 1 >n; git add n; git commit -qm agent\n", "git pull -q --rebase"
+	for name, c := range map[string]struct{ before, creator, want string }{
+		"rebased":                  {theyPush, commit + rebase, "t long"},
+		"rebased with the user's":  {commitMine + theyPush, commit + rebase, "agent mine t long"},
+		"amended and rebased":      {commitMine + theyPush, "git commit -q --amend -m new;" + rebase, "new t long"},
+		"merged from a new branch": {"", "git switch -qc fix;" + commit + "git switch -q main; git merge -q fix", "long"},
+		"left for an older branch": {"git switch -qc topic;" + commitMine, "git switch -q main", "long"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, withRemote+c.before).ignoreState()
+			assert.NilError(t, p.park(p.worked(c.creator)))
+			assert.Equal(t, strings.Join(strings.Fields(p.sh("git log --format=%s main")), " "), c.want+" one")
+		})
+	}
 }
 
 func TestParkingLeavesWhatAnEarlierRunGotCommitted(t *testing.T) {

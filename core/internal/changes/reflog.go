@@ -22,8 +22,6 @@ type move struct {
 	action  string
 	subject string
 	parents []string
-	// authored is the date of the commit, which a rebase keeps.
-	authored string
 	// time is when the entry was written, in whole seconds.
 	time time.Time
 }
@@ -36,13 +34,6 @@ func (m move) madeCommit() bool {
 	withoutBlanks := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	_, firstLine, found := strings.Cut(m.action+" ", ": ")
 	return found && strings.HasPrefix(withoutBlanks(m.subject), withoutBlanks(firstLine))
-}
-
-// isOriginalOf reports whether the move is an agent's own commit, and the other one is that commit or a rebased copy
-// of it. A rebase replays the user's commits too, and names its step in brackets after the action.
-func (m move) isOriginalOf(other move) bool {
-	return strings.HasPrefix(m.action, agentAction+":") && m.madeCommit() &&
-		m.subject == other.subject && m.authored == other.authored
 }
 
 // movesBetween lists the moves of HEAD, the oldest first. It leaves out those after the second mark. Otherwise a later
@@ -144,18 +135,18 @@ func (r *Repo) movesFromCommits(ctx context.Context, from, to string) ([]move, e
 // readMoves runs `git log`, which lists the newest first. The moves lack their From.
 func (r *Repo) readMoves(ctx context.Context, revisions ...string) ([]move, error) {
 	args := []string{"log", "-z", "--no-show-signature", "--encoding=UTF-8", "--max-count=" + strconv.Itoa(maxMoves),
-		"--date=unix", "--format=%H%x00%gs%x00%s%x00%P%x00%gd%x00%at"}
+		"--date=unix", "--format=%H%x00%gs%x00%s%x00%P%x00%gd"}
 	out, err := gitIn(r.top).command(slices.Concat(args, revisions, []string{"--"})...).Output(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var moves []move
-	for fields := range slices.Chunk(splitAtNUL(out), 6) {
+	for fields := range slices.Chunk(splitAtNUL(out), 5) {
 		_, written, _ := strings.Cut(strings.TrimSuffix(fields[4], "}"), "@{") // It reads like HEAD@{1700000000}.
 		seconds, _ := strconv.ParseInt(written, 10, 64)
 		moves = append(moves, move{
 			span: span{To: fields[0]}, action: fields[1], subject: fields[2], parents: strings.Fields(fields[3]),
-			authored: fields[5], time: time.Unix(seconds, 0),
+			time: time.Unix(seconds, 0),
 		})
 	}
 	return moves, nil
