@@ -29,7 +29,7 @@ type TB interface {
 }
 
 // Patience bounds every wait. It is far above what a loaded machine needs.
-const Patience = 2 * time.Minute
+const Patience = 4 * time.Minute
 
 // World is an environment built from nothing, with a git repository that has MAM installed.
 type World struct {

@@ -1,9 +1,6 @@
 #!/bin/bash
 # An agent's shell: bash inside bubblewrap. MAM writes this file at each launch, with the agent's rules at the mark.
 
-options=(--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --new-session --die-with-parent
-  --ro-bind / / --dev /dev --proc /proc)
-
 writable() { options+=(--bind-try "$1" "$1"); }
 read_only() { options+=(--ro-bind-try "$1" "$1"); }
 close_network() { options+=(--unshare-net); }
@@ -27,11 +24,29 @@ hide_sockets() {
   done < <(sed -n 's|^[^ ]* [^ ]* [^ ]* 00010000 [^/@]*/|/|p' /proc/net/unix)
 }
 
-emptied=()
-# RULES
+choose_options() {
+  options=(--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --new-session --die-with-parent
+    --ro-bind / / --dev /dev --proc /proc)
+  emptied=()
+  # RULES
 
-# An emptied folder stays writable until now, so that a rule can still open a path inside it.
-for folder in "${emptied[@]}"; do options+=(--remount-ro "$folder"); done
+  # An emptied folder stays writable until now, so that a rule can still open a path inside it.
+  for folder in "${emptied[@]}"; do options+=(--remount-ro "$folder"); done
+}
 
-# With exec, bubblewrap would die with the thread of the CLI that started it, which may end before the command does.
-bwrap "${options[@]}" -- "$BASH" "$@"
+# Bubblewrap fails if a socket goes away just before it is hidden, so a sandbox that could not be set up is tried again.
+for _ in 1 2 3; do
+  choose_options
+  # These are the two ends of a nameless file, in which bubblewrap reports an exit code only if the command has run.
+  exec {from}<<<''
+  exec {to}>"/proc/self/fd/$from"
+  # With exec, bubblewrap would die with the thread of the CLI that started it, which may end before the command does.
+  bwrap "${options[@]}" --json-status-fd "$to" -- "$BASH" "$@" {from}<&-
+  code=$?
+  exec {to}>&-
+  [ "$code" = 1 ] || break
+  IFS= read -r -d '' -u "$from" status
+  [[ $status != *exit-code* ]] || break
+  exec {from}<&-
+done
+exit "$code"

@@ -110,3 +110,25 @@ func TestReviewersOfTwoWorkingTreesShareNoCargoBuild(t *testing.T) {
 	}
 	assert.Assert(t, target(root) != target(filepath.Join(root, ".mam/worktrees/w")))
 }
+
+func TestASocketThatGoesAway(t *testing.T) {
+	home, root := project(t)
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		t.Skip(err)
+	}
+	bin := t.TempDir()
+	script := "#!/bin/sh\ncase $* in */gone.sock*) rm \"$ROOT/gone.sock\";; esac\nexec " + bwrap + ` "$@"`
+	assert.NilError(t, os.WriteFile(filepath.Join(bin, "bwrap"), []byte(script), 0o700))
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	// The tree is read-only in the sandbox, so bubblewrap cannot make the socket's place again.
+	listener, err := net.Listen("unix", filepath.Join(root, "gone.sock"))
+	assert.NilError(t, err)
+	defer listener.Close()
+	run := shell(t, home, root, root, registry.Settings{Permissions: registry.ReadOnly, Writable: []string{bin}})
+
+	// The command runs all the same, and its own failure is no reason to run it again.
+	passed, printed := run("echo ran >>" + bin + "/log; exit 1")
+	log, _ := os.ReadFile(filepath.Join(bin, "log"))
+	assert.Assert(t, !passed && string(log) == "ran\n", printed)
+}
