@@ -27,9 +27,11 @@ var (
 	requestTag   = text.Pattern(`(?im)^[ \t*_-]*(\[(?:QUESTION|REBUT|ESCALATE|NEEDS)\b[^\]\n]*\])`)
 
 	// A negation such as "no failures" is harmless, although it holds a word of doubt.
-	negation    = text.Pattern(`(?i)\b(no|0|zero|without|nothing) +\w+( +(issue|problem|error|bug|fail)\w*)?`)
+	negation = text.Pattern(`(?i)\b(no|0|without|nothing) +\w+( +(issue|problem|error|bug|fail)\w*)?|` +
+		`\bzero +(issue|problem|error|bug|fail)\w*`)
 	strongDoubt = text.Pattern(`(?i)not pass|retract|withdraw|reject|reconsider|take .{0,20}back|changed? my|` +
-		`\bfail|broken|wrong|incorrect|\bbugs?\b|blocking`)
+		`\bfail|broken|wrong|incorrect|\bbugs?\b|blocking|blocker|\[finding|panic|crash|regress|\bleak|\brace\b|` +
+		`timed out|must not|do(n't| not) merge`)
 	slightDoubt = text.Pattern(`(?i)error|problem|issue|actually|however|\b(but|wait|not)\b|n't|\n`)
 	// Those two read only English. Words in any other language might take an approval back, so they count as doubt.
 	otherLetter = text.Pattern(`[^\P{L}A-Za-z]`)

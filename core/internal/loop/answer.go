@@ -87,6 +87,9 @@ func flawOf(kind delegation.Kind, report tags.Report) string {
 		}
 		return report.NearMiss("ESCALATE")
 	case delegation.Adjudicate:
+		if report.SustainsItself() {
+			return "SUSTAINED withdraws your objection, yet it has a blocking finding or a rejection"
+		}
 		return report.NearMiss("ADJUDICATION")
 	case delegation.Arbitrate:
 		return report.NearMiss("ARBITRATION", "QUESTION")

@@ -51,6 +51,9 @@ func (s *State) endCommitted(commit string) {
 // trailerLike matches the lines that git, or MAM, could take for the trailers or for the end of a message.
 var trailerLike = text.Pattern(`(?im)^(MAM-[\w-]+[ \t]*:|---|diff --git|. -+ >8)`)
 
+// wrappedSentence matches a first line that is no heading, with the lines that go on with it in lower case.
+var wrappedSentence = text.Pattern(`^[^#\n].*[^.:!?\n](\n[ \t]*\p{Ll}.*)+`)
+
 // CommitMessage is made of the task and the creator's summary. It lacks the trailers.
 func (r Record) CommitMessage() string {
 	const subjectWidth, partLimit = 72, 4 << 10
@@ -59,6 +62,9 @@ func (r Record) CommitMessage() string {
 		task = r.Steps.Tasks[r.Steps.Done]
 	}
 	task = strings.TrimSpace(task)
+	task = wrappedSentence().ReplaceAllStringFunc(task, func(lines string) string {
+		return strings.Join(strings.Fields(lines), " ")
+	})
 	subject := text.Line(tasks.Title(task), subjectWidth)
 	if subject == tasks.Title(task) {
 		_, task, _ = strings.Cut(task, "\n")

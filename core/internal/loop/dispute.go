@@ -33,6 +33,15 @@ func (s *State) fix() {
 	s.moveTo(StepAdjudicate)
 }
 
+// misnamed says what is wrong with a rebuttal that names no reviewer, but perhaps a finding or a part of a name.
+func (s State) misnamed(rebuts []string) string {
+	isReviewer := func(name string) bool { return slices.Contains(s.Options.Reviewers, name) }
+	if len(rebuts) == 0 || !s.MayRebut() || slices.ContainsFunc(rebuts, isReviewer) {
+		return ""
+	}
+	return "its REBUT tag names no reviewer; those who object are " + strings.Join(s.ObjectingReviewers(), ", ")
+}
+
 // MayRebut reports whether the budgets of the round and of the run allow another rebuttal.
 func (s State) MayRebut() bool {
 	return s.RoundRebuttals < s.Options.MaxRebut && s.hasBudgetLeft()

@@ -4,7 +4,8 @@ package loop
 func (s *State) implement() {
 	s.splitPlan()
 	if answer, answered := s.ask(s.Options.Creator); answered {
-		if s.AnswerJob = answer.Job; s.Step == StepImplement {
+		// A report on resolved conflicts does not describe the change.
+		if s.AnswerJob = answer.Job; s.Step == StepImplement && (len(s.Conflicts) == 0 || s.CreatorSummary == "") {
 			s.CreatorSummary = answer.Text
 		}
 		s.moveTo(StepVerify)

@@ -134,7 +134,7 @@ func (s *State) takeReport(pending PendingJob, job JobRecord, e Answered) Pendin
 	if pending.First != nil {
 		answer = answer.after(*pending.First)
 	}
-	if flaw := flawOf(job.Kind, e.Tags); flaw != "" && pending.Flaw == "" {
+	if flaw := cmp.Or(flawOf(job.Kind, e.Tags), s.misnamed(answer.Rebuts)); flaw != "" && pending.Flaw == "" {
 		again := PendingJob{Flaw: flaw, FlawedJob: job.ID}
 		if job.Kind == delegation.Review {
 			again.First = &answer

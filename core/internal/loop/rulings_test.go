@@ -122,3 +122,16 @@ func TestAFindingOutsideTheTreeIsKeptAsText(t *testing.T) {
 		assert.Check(t, cmp.DeepEqual(found, []Finding{want}), place)
 	}
 }
+
+func TestASlipInADisputeIsAskedAboutOnce(t *testing.T) {
+	s := inReview(t, func(o *Options) { o.Planner = "boss" })
+	s.answers("a", delegation.Review, blocking+rejects)
+	s.sees("1")
+	s.answers("maker", delegation.Fix, "[REBUT: F1]")
+	assert.Equal(t, s.Pending["maker"].Flaw, "its REBUT tag names no reviewer; those who object are a")
+	s.answers("maker", delegation.Fix, "[REBUT: a]")
+	for range 2 {
+		s.answers("a", delegation.Adjudicate, blocking+sustains)
+	}
+	s.asked("boss", delegation.Arbitrate)
+}

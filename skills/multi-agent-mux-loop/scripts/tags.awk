@@ -110,6 +110,7 @@ END {
   if (fence != "") doubt("a code fence is left open")
   if (doubted || ("[ADJUDICATION: OVERRULED]" in seen) || ("near ADJUDICATION" in seen))
     delete seen["[ADJUDICATION: SUSTAINED]"]
+  if (blocking || ("[VERDICT: NOT PASS]" in seen) || ("near VERDICT" in seen)) delete seen["[ADJUDICATION: SUSTAINED]"]
   if (doubted || ("[ARBITRATION: REVIEWER]" in seen) || ("near ARBITRATION" in seen))
     delete seen["[ARBITRATION: CREATOR]"]
   for (what in seen) if (what !~ /^\[VERDICT/) print what

@@ -98,7 +98,16 @@ func (r Report) Asks() bool { return len(r.values("QUESTION")) > 0 }
 func (r Report) Rebuttals() []string { return r.values("REBUT") }
 
 // Sustained reports whether a reviewer withdraws its objection.
-func (r Report) Sustained() bool { return r.onlySays("ADJUDICATION", "SUSTAINED") }
+func (r Report) Sustained() bool { return r.onlySays("ADJUDICATION", "SUSTAINED") && !r.objects() }
+
+// SustainsItself reports whether a reviewer says SUSTAINED and still objects. In a court, that word means that the
+// objection wins.
+func (r Report) SustainsItself() bool { return r.onlySays("ADJUDICATION", "SUSTAINED") && r.objects() }
+
+func (r Report) objects() bool {
+	return r.contradicts("VERDICT", "PASS") ||
+		slices.ContainsFunc(r.findings.kept, func(f Finding) bool { return f.Severity == Blocking })
+}
 
 // CreatorWins reports whether the arbiter withdraws an objection.
 func (r Report) CreatorWins() bool { return r.onlySays("ARBITRATION", "CREATOR") }

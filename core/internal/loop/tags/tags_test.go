@@ -114,6 +114,11 @@ func TestOtherTags(t *testing.T) {
 	assert.Check(t, !tags.Parse(sustained+"[ADJUDICATION: OVERRULED]\n").Sustained())
 	assert.Check(t, !tags.Parse("**[ARBITRATION: REVIEWER]**\n"+creator).CreatorWins())
 	assert.Check(t, !tags.Parse("- ```\n"+sustained).Sustained())
+	for _, objection := range []string{"[FINDING: blocking] a.go:3 It still leaks.\n\n", reject} {
+		ruling := tags.Parse(objection + sustained)
+		assert.Check(t, !ruling.Sustained() && ruling.SustainsItself(), objection)
+	}
+	assert.Check(t, tags.Parse("[FINDING: minor] a.go:3 The name is long.\n\n"+sustained).Sustained())
 }
 
 func TestRebuttals(t *testing.T) {

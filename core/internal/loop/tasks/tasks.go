@@ -20,6 +20,8 @@ var (
 	itemMarker    = text.Pattern(`^ *(?:[-*+]|\d+[.)])[ \t]*`)
 	sectionMarker = text.Pattern(`^ *##(?:[ \t]+|\n|$)`)
 	checkbox      = text.Pattern(`^\[([ xX]?)\](?:\s+|$)`)
+	// onlyTickedItems matches a section such as "Done", which has nothing under its heading but ticked items.
+	onlyTickedItems = text.Pattern(`^.*(\n\s*[-*+] \[[xX]\] .*)+\s*$`)
 )
 
 // block is a top-level block of the document. The items of a list count one by one.
@@ -84,6 +86,12 @@ func (b block) opensSection() bool {
 	return b.Kind() == ast.KindHeading && sectionMarker().MatchString(b.source)
 }
 
+// isAside is true of a rule and of a comment. People put those between tasks, and that must not change the one above.
+func (b block) isAside() bool {
+	isComment := b.Kind() == ast.KindHTMLBlock && strings.HasPrefix(strings.TrimSpace(b.source), "<!--")
+	return isComment || b.Kind() == ast.KindThematicBreak
+}
+
 func sections(blocks []block) (found []string) {
 	inside := false
 	for _, b := range blocks {
@@ -92,8 +100,13 @@ func sections(blocks []block) (found []string) {
 			found, inside = append(found, sectionMarker().ReplaceAllString(b.source, "")), true
 		case isHeading && heading.Level == 1:
 			inside = false
-		case inside:
+		case inside && !b.isAside():
 			found[len(found)-1] += b.source
+		}
+	}
+	for i, section := range found {
+		if onlyTickedItems().MatchString(section) {
+			found[i] = "[x] " + section
 		}
 	}
 	return found

@@ -29,7 +29,9 @@ func TestABacklogReadsAlikeHoweverItIsWritten(t *testing.T) {
 		"front matter":          "---\ntags:\n- work\n---\n" + dashes,
 		"comment and code":      "<!--\n- not yet\n-->\n" + code + "\n" + dashes,
 		"empty item, no ending": "-\n- [ ]\n" + strings.TrimSpace(dashes),
-		"indented list":         indented("  ", dashes),
+		"sections with asides": "## Add a flag.\n\n---\n\n## Fix the parser:\n" + code + "<!--\n## Later\n-->\n" +
+			"## Write docs\n- the flag\n## Done\n\n- [x] one\n- [x] two\n",
+		"indented list": indented("  ", dashes),
 		"sections": "# Backlog\n- a remark\n\n## Add a flag.\n\n## [x] Done\nText.\n## Fix the parser:\n" + code +
 			"## [ ] Write docs\n- the flag\n\n# Appendix\nText.\n",
 	} {
