@@ -136,3 +136,29 @@ func TestLongAUserWhoWorksBesideAQueueLosesNothing(t *testing.T) {
 	w.wantStatus("M backlog.md")
 	assert.Equal(t, w.Read("one.txt")+w.Read("two.txt"), "one\ntwo\n")
 }
+
+func TestLongAHalfBuiltPlanIsNotTakenForApprovedAfterGitClean(t *testing.T) {
+	w := newWorld(t)
+	w.Create(rig.Spec{Name: "boss", Role: "planner", Jobs: rig.Jobs{"plan": `answer '1. Make a.' '2. Make b.'`}})
+	w.maker.SetJobs(rig.Jobs{
+		"implement": `grep -q 'step 2 of' "$BRIEF" && { signal second; await never; }; ` + implement + done,
+	})
+	w.Write("backlog.md", "- Do it all.\n")
+	flags := []string{"--steps", "--plan", "--plan-talk", "0", "--keep-context"}
+	w.Mam(append([]string{"queue", "backlog.md", "--detach"}, flags...)...).Run().OK()
+	w.Await("second")
+	w.Mam("loop", "stop").Run().OK()
+	w.wantLog("Make a.")
+	w.Must(os.RemoveAll(w.Path(".mam/runs")))
+	w.Must(os.RemoveAll(w.Path(".agents/reports")))
+
+	w.maker.SetJobs(rig.Jobs{"implement": "echo draft hard >hard.txt; answer Done."})
+	w.queue(1, append(flags, "--max-loop", "1")...)
+}
+
+func TestADetachedQueueThatDiesAsItStartsIsAnError(t *testing.T) {
+	w := newWorld(t)
+	w.Write("backlog.md", "- Make a.\n")
+	w.Intercept("git", `! grep -qs holder "$RIG_WORLD/repo/.mam/loop-guard-active" || kill -KILL $PPID`, "")
+	w.Mam("queue", "backlog.md", "--detach").Run().Exits(1).Says("before its first task")
+}

@@ -140,3 +140,29 @@ func TestLongOtherCommitsComeAlongOnlyReviewed(t *testing.T) {
 	w.ends(1, "land", "--max-loop", "1")
 	assert.DeepEqual(t, slices.Sorted(slices.Values(w.runningAgents())), []string{"maker", "rev"})
 }
+
+func TestLongAWorktreeQueueIsWaitedForAndLandsWhole(t *testing.T) {
+	w := newWorld(t)
+	w.Write("backlog.md", "- Make a.\n- Make b.\n")
+	w.Commit("Mine")
+	w.maker.SetJobs(makerWith(`[ "$name" != b ] || { signal at-b; await b; }`))
+	w.Mam("queue", "backlog.md", "--worktree", "night", "--detach").Run().OK()
+	w.Await("at-b")
+	w.ends(0, "loop", "--commit", "Make main.")
+	w.Mam("loop", "wait", "--timeout", "0").Run().Exits(124)
+	w.Mam("loop", "stop").Run().OK().Says("mam queue FILE --worktree night")
+	w.Signal("b")
+	w.queue(0, "--worktree", "night")
+
+	w.ends(0, "land")
+	assert.Assert(t, strings.Contains(w.Git("log", "-1"), "1. Make a.\n    2. Make b."), w.Git("log", "-1"))
+	w.Mam("land").Run().Exits(1).Says("yet to land")
+}
+
+func TestAnEarlierApprovalDoesNotPassForAWorktreeRunThatWasKilledAsItStarted(t *testing.T) {
+	w := newWorld(t)
+	w.ends(0, "loop", "Make a.")
+	w.Intercept("git", `case "$*" in *"worktree add"*) kill -KILL $PPID; exit 1;; esac`, "")
+	w.Mam("loop", "--worktree", "side", "Make b.").Run()
+	w.Mam("loop", "wait").Run().Exits(1).Says("killed")
+}

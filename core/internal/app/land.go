@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/changes"
@@ -51,17 +52,47 @@ func (a *App) Land(ctx context.Context, name string, request RunRequest) (landed
 			return Landed{Run: source.Run, Commit: commit, Already: true}, err
 		}
 	}
+	earlier := a.comingAlong(ctx, repo, source.Record)
 	if !a.bringsOnlyApproved(ctx, repo, source.Record) {
-		return a.landCombined(ctx, repo, source.Record, request)
+		request.Task, request.summary = describeLanding(append(earlier, source.Record))
+		landed, err = a.landCombined(ctx, repo, source.Record, request)
+	} else if err = a.lockTree(ctx, locked, request.dir); err == nil {
+		if err = repo.FastForward(ctx, source.Commit); err == nil {
+			landed = Landed{Run: source.Run, Commit: source.Commit}
+			err = a.runs().SaveLanding(source.Run, runstore.Landing{Commit: source.Commit})
+		}
 	}
-	if err := a.lockTree(ctx, locked, request.dir); err != nil {
-		return landed, err
+	for _, run := range earlier {
+		if landed.Commit != "" {
+			err = errors.Join(err, a.runs().SaveLanding(run.Run, runstore.Landing{Commit: landed.Commit}))
+		}
 	}
-	if err := repo.FastForward(ctx, source.Commit); err != nil {
-		return landed, err
+	return landed, err
+}
+
+// comingAlong lists the runs, the oldest first, whose commits lie below that of source and are yet to land. The
+// earlier tasks of a queue are such runs.
+func (a *App) comingAlong(ctx context.Context, repo *changes.Repo, source loop.Record) (runs []loop.Record) {
+	commits, _ := repo.TrailedCommits(ctx, "HEAD.."+source.Commit) // The landing itself reports a failure of git.
+	for _, commit := range slices.Backward(commits) {
+		run, err := a.runs().Find(commit.Run)
+		if err == nil && run.Commit == commit.ID && run.Run != source.Run && a.runs().AwaitsLanding(run.Record) {
+			runs = append(runs, run.Record)
+		}
 	}
-	landed = Landed{Run: source.Run, Commit: source.Commit}
-	return landed, a.runs().SaveLanding(source.Run, runstore.Landing{Commit: source.Commit})
+	return runs
+}
+
+// describeLanding names every task in the change, since reviewers would otherwise object to those that it left out.
+func describeLanding(runs []loop.Record) (task, summary string) {
+	if len(runs) == 1 {
+		return runs[0].Options.Task, runs[0].CreatorSummary
+	}
+	task = fmt.Sprintf("Land %d tasks\n", len(runs))
+	for i, run := range runs {
+		task += fmt.Sprintf("\n%d. %s", i+1, strings.ReplaceAll(run.Options.Task, "\n", "\n   "))
+	}
+	return task, "Each task was approved by itself, on another branch."
 }
 
 // tidyBeforeLanding is for what nothing resumes: a run or a landing that was killed after its commit, and a landing
@@ -126,7 +157,6 @@ func (a *App) landCombined(
 	if request.change, err = repo.Forked(ctx, source.Commit); err != nil {
 		return landed, err
 	}
-	request.Task, request.summary = source.Options.Task, source.CreatorSummary
 	for _, verify := range source.Options.VerifyCommands() {
 		if request.Settings[verify.Option] == nil {
 			request.Settings[verify.Option] = []string{verify.Command}

@@ -125,7 +125,7 @@ func (q *queueRun) recoverRuns(ctx context.Context) error {
 	}
 	for i := range q.queue.Tasks {
 		task := &q.queue.Tasks[i]
-		if task.Run == "" || task.Commit != "" || q.store.Has(task.Run) {
+		if task.Run == "" || task.Commit != "" || task.InSteps || q.store.Has(task.Run) {
 			continue
 		}
 		repo, err := openRepo(ctx, q.Root, q.Root.Dir)
@@ -196,7 +196,7 @@ func (q *queueRun) runTask(ctx context.Context, number int, task *runstore.Queue
 	request := q.request
 	request.Task = task.Task
 	ended, done, err := q.seeThrough(ctx, request, task.Run, func(id string) error {
-		task.Run = id
+		task.Run, task.InSteps = id, request.Settings.Over(loop.Options{}).Steps
 		return q.store.SaveQueue(q.queue)
 	})
 	if ended.Record.Run == "" && !q.store.Has(task.Run) {
@@ -227,7 +227,7 @@ func (q *queueRun) result(stopped error) runstore.Result {
 	return result
 }
 
-// refusal is what a detached queue tells its starter if it cannot begin.
+// refusal is what a detached queue tells its starter. It is empty if the queue has begun.
 type refusal struct {
 	Exit  int
 	Cause string
@@ -252,7 +252,9 @@ func (a *App) DetachQueue(request QueueRequest, args []string) (DetachedQueue, e
 	}
 	defer log.Close()
 	pid, said, err := a.startChild(slices.Insert(slices.Clone(args), 1, "--"+DetachedFlag), log, nil)
-	if refused := (refusal{}); json.Unmarshal(said, &refused) == nil {
+	if refused := (refusal{}); err == nil && json.Unmarshal(said, &refused) != nil {
+		err = fmt.Errorf("the queue ended before its first task began; see %s, and start it again", log.Name())
+	} else if refused.Cause != "" {
 		a.user.Notef("mam: %s", refused.Cause)
 		err = ExitStatus(cmp.Or(refused.Exit, 1))
 	}
@@ -263,11 +265,13 @@ func (a *App) DetachQueue(request QueueRequest, args []string) (DetachedQueue, e
 func (a *App) RunQueueAsChild(ctx context.Context, request QueueRequest) (EndedQueue, error) {
 	syscall.CloseOnExec(starterFD)
 	starter := os.NewFile(starterFD, "starter")
-	defer starter.Close()
-	request.onOpen = func() { _ = starter.Close() }
+	// Only the first answer arrives, since the pipe is closed after it.
+	answer := func(said refusal) { _, _ = json.NewEncoder(starter).Encode(said), starter.Close() }
+	request.onOpen = func() { answer(refusal{}) }
 	ended, err := a.RunQueue(ctx, request)
 	if err != nil {
-		_ = json.NewEncoder(starter).Encode(refusal{fault.ExitCode(err), err.Error()})
+		answer(refusal{fault.ExitCode(err), err.Error()})
 	}
+	answer(refusal{})
 	return ended, err
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"syscall"
 	"time"
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/lock"
 	"multi-agent-mux/core/internal/base/proc"
+	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/loop"
 	"multi-agent-mux/core/internal/runstore"
 	"multi-agent-mux/core/internal/workspace"
@@ -33,10 +35,12 @@ func WaitForRun(ctx context.Context, root workspace.Root, name string, patience 
 	if name != "" && err != nil {
 		return Awaited{}, err
 	}
-	if _, busy := store.Lock().Holder(); name != "" || !busy {
-		store = store.OfWorktree(run.Options.Worktree)
-	}
+	store = store.OfWorktree(run.Options.Worktree)
+	var awaited workspace.Holder
 	if name == "" {
+		if store, awaited, err = goingStore(root, store); err != nil {
+			return Awaited{}, err
+		}
 		err = store.Lock().AwaitFree(ctx, patience)
 	} else {
 		err = awaitRun(ctx, store.Lock(), run.Run, patience)
@@ -53,7 +57,7 @@ func WaitForRun(ctx context.Context, root workspace.Root, name string, patience 
 	case err != nil:
 		return Awaited{}, err
 	case name == "":
-		return lastResult(ctx, root, store)
+		return lastResult(ctx, root, store, awaited.Started)
 	}
 	if run, err = store.Find(run.Run); err == nil && run.Outcome == "" {
 		err = fmt.Errorf("run %s was killed; `mam loop --resume %[1]s` goes on with it", run.Run)
@@ -62,6 +66,23 @@ func WaitForRun(ctx context.Context, root workspace.Root, name string, patience 
 		return Awaited{}, err
 	}
 	return recheckApproval(ctx, root, endedRun(store, run.Record))
+}
+
+// goingStore is the store of the loop that is going, with its holder, or else the store of the latest run. If several
+// worktrees have a loop, the latest run's counts.
+func goingStore(root workspace.Root, latest runstore.Store) (runstore.Store, workspace.Holder, error) {
+	for _, store := range []runstore.Store{runstore.In(root), latest} {
+		if holder, busy := store.Lock().Holder(); busy && holder.Name == workspace.HolderLoop {
+			return store, holder, nil
+		} else if busy {
+			return store, workspace.Holder{}, nil
+		}
+	}
+	_, holder, err := goingLoop(root, "")
+	if store := latest.OfWorktree(filepath.Base(holder.Dir)); store.Dir() == holder.Dir {
+		return store, holder, err
+	}
+	return latest, workspace.Holder{}, err
 }
 
 // awaitRun returns when the lock is free or has passed to another run. A queue keeps it from one run to the next, and
@@ -78,9 +99,12 @@ func awaitRun(ctx context.Context, tree workspace.TreeLock, run string, patience
 	}
 }
 
-func lastResult(ctx context.Context, root workspace.Root, store runstore.Store) (Awaited, error) {
+// lastResult lets no earlier approval stand in for a loop that began at a time, or was killed, before it had a run.
+func lastResult(ctx context.Context, root workspace.Root, store runstore.Store, began time.Time) (Awaited, error) {
 	result, err := store.LastResult()
 	switch {
+	case err == nil && result.Exit == 0 && (store.ResultIsOlder(began) || store.ResultIsOlder(root.LastKilledStart())):
+		return Awaited{}, errors.New("the last run was killed or stopped before it began; start it again")
 	case errors.Is(err, fs.ErrNotExist):
 		return Awaited{}, errors.New("no run has left a result: none was started, or it was killed; " +
 			"`mam loop --resume` goes on with a killed one")
@@ -167,6 +191,8 @@ func StopRun(ctx context.Context, root workspace.Root, name string) (stopped boo
 	switch {
 	case holder.Run == "" || state.Run != "" && state.Options.Mode != loop.Full:
 		return true, "", nil
+	case state.Options.Backlog != "" && state.Options.Worktree != "":
+		return true, text.ShellCommand("mam", "queue", "FILE", "--worktree", state.Options.Worktree), nil
 	case state.Options.Backlog != "":
 		return true, "mam queue FILE", nil
 	case state.Options.Worktree != "":

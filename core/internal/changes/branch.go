@@ -105,7 +105,8 @@ func (r *Repo) belowAgentCommits(ctx context.Context, start, head string) (strin
 		return "", err
 	}
 	moves, start = agentMovesSince(moves, start)
-	unpublished, err := gitIn(r.top).run(ctx, "rev-list", head, "--not", cmp.Or(start, r.emptyTree()), "--remotes", "--")
+	g := gitIn(r.top)
+	unpublished, err := g.run(ctx, "rev-list", head, "--not", cmp.Or(start, r.emptyTree()), "--remotes", "--")
 	if err != nil {
 		return "", err
 	}

@@ -23,9 +23,9 @@ func Parked(run string) Change { return Change{parkedRefs + run + "^", parkedRef
 type Parking struct {
 	repo *Repo
 	work Work
-	// kept is the run's change. removal is what takes it out of the files as they are now.
-	kept, removal []edit
-	head, parent  string
+	// all is the run's change, and kept is what no commit holds of it. removal takes that out of today's files.
+	all, kept, removal []edit
+	head, parent       string
 }
 
 // PlanParking works out how to take a run's uncommitted edits out of the tree, and changes nothing. If HEAD is still
@@ -93,13 +93,14 @@ func (p Parking) cleanBase(ctx context.Context, lastHead string, now snapshot) (
 	return r.withVersions(ctx, tree, versions)
 }
 
-// sortEdits sets kept, and returns the edits that would undo it. Whatever is committed stays.
+// sortEdits sets all and kept, and returns the edits that would undo it. Whatever is committed stays.
 func (p *Parking) sortEdits(ctx context.Context) (reversed []edit, err error) {
 	r := p.repo
 	edits, err := r.editsBetween(ctx, p.work.From, p.work.To)
 	if err != nil {
 		return nil, err
 	}
+	p.all = edits
 	head := cmp.Or(p.parent, r.emptyTree())
 	approvedPart, err := r.WithoutUnapproved(ctx, head)
 	if err != nil {
@@ -190,7 +191,7 @@ func (p Parking) TakeOut(ctx context.Context) error {
 	if err := p.unstage(ctx); err != nil {
 		return err
 	}
-	return r.writeFiles(ctx, p.removal)
+	return r.keepingIgnored(ctx, p.all, func() error { return r.writeFiles(ctx, p.removal) })
 }
 
 // unstage takes the run's versions out of the index. In a file with edits of the user's, what else is staged is theirs.

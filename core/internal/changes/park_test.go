@@ -118,11 +118,11 @@ func TestLongParkingTakesOnlyAgentsCommitsOffABranch(t *testing.T) {
 	t.Parallel()
 	const commit, rebase = "echo 1 >n; git add n; git commit -qm agent\n", "git pull -q --rebase"
 	for name, c := range map[string]struct{ before, creator, want string }{
-		"rebased":                  {theyPush, commit + rebase, "t long"},
-		"rebased with the user's":  {commitMine + theyPush, commit + rebase, "agent mine t long"},
-		"amended and rebased":      {commitMine + theyPush, "git commit -q --amend -m new;" + rebase, "new t long"},
-		"merged from a new branch": {"", "git switch -qc fix;" + commit + "git switch -q main; git merge -q fix", "long"},
-		"left for an older branch": {"git switch -qc topic;" + commitMine, "git switch -q main", "long"},
+		"rebased":                {theyPush, commit + rebase, "t long"},
+		"the user's is rebased":  {commitMine + theyPush, commit + rebase, "agent mine t long"},
+		"amended and rebased":    {commitMine + theyPush, "git commit -q --amend -m new;" + rebase, "new t long"},
+		"merged from a branch":   {"", "git switch -qc x;" + commit + "git switch -q main; git merge -q x", "long"},
+		"left for an old branch": {"git switch -qc topic;" + commitMine, "git switch -q main", "long"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -131,6 +131,14 @@ func TestLongParkingTakesOnlyAgentsCommitsOffABranch(t *testing.T) {
 			assert.Equal(t, strings.Join(strings.Fields(p.sh("git log --format=%s main")), " "), c.want+" one")
 		})
 	}
+}
+
+func TestParkingLeavesNothingUntrackedThatOnlyTheRunIgnored(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, withLong+"echo mine >my.log").ignoreState()
+	assert.NilError(t, p.park(p.worked(`printf 'built/\n*.log\n' >.gitignore; mkdir -p pkg/built
+		echo 1 >pkg/new; echo 1 >pkg/built/out; echo 1 >'a [1].log'`)))
+	assert.Equal(t, p.sh("git status --porcelain; cat pkg/built/out my.log"), "?? my.log\n1\nmine\n")
 }
 
 func TestParkingLeavesWhatAnEarlierRunGotCommitted(t *testing.T) {

@@ -3,6 +3,7 @@
 package changes_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -109,11 +110,11 @@ func TestEditsToTheMainCheckoutAreCaught(t *testing.T) {
 	main := newProject(t, committed+"git worktree add -q ../side")
 	r := &run{project: main.in("../side")}
 	r.repo = r.open()
-	r.repo.GuardMainCheckout(main.open())
+	r.repo.GuardMainCheckout(main.open(), filepath.Join(main.open().Top(), "todo"))
 	var err error
 	r.View, err = r.repo.BeginRun(t.Context(), false, changes.CreatorWorking)
 	assert.NilError(t, err)
-	main.sh(commitMine)
+	main.sh(commitMine + "echo task >todo")
 	assert.Assert(t, cmp.Len(r.turn("echo good >n").Stray, 0))
 
 	assert.NilError(t, r.repo.BeginTurn(t.Context()))

@@ -23,6 +23,8 @@ type Repo struct {
 	exclude []string
 	// mainCheckout is where the creator of this linked worktree must change nothing. It may be nil.
 	mainCheckout *Repo
+	// backlog is the one file there that may change.
+	backlog string
 	// known maps the fingerprint of a working tree to its snapshot.
 	known sync.Map
 	// nestedIn maps the top of a repository to the nested ones that its latest snapshot found.

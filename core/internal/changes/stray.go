@@ -2,14 +2,16 @@ package changes
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 )
 
 // GuardMainCheckout makes Look report the files of another working tree that change while this one's creator works.
-// Call it before anything else. It does nothing if both are the same working tree.
-func (r *Repo) GuardMainCheckout(main *Repo) {
+// Call it before anything else. It does nothing if both are the same working tree. backlog is the absolute path of a
+// file that the user may edit meanwhile.
+func (r *Repo) GuardMainCheckout(main *Repo, backlog string) {
 	if main.top != r.top {
-		r.mainCheckout = main
+		r.mainCheckout, r.backlog = main, backlog
 	}
 }
 
@@ -39,7 +41,9 @@ func (r *Repo) takeStrayEdits(ctx context.Context, rec *record) (stray []string,
 			return err
 		}
 		mainRecord.Watch = NoRun
-		added := slices.Clone(mainRecord.Edits[earlier:])
+		isBacklog := func(e edit) bool { return filepath.Join(main.top, e.Path) == r.backlog }
+		added := slices.DeleteFunc(slices.Clone(mainRecord.Edits[earlier:]), isBacklog)
+		mainRecord.Edits = append(mainRecord.Edits[:earlier], added...)
 		stray = pathsOf(slices.DeleteFunc(added, func(e edit) bool { return e.Dormant }))
 		return nil
 	})

@@ -125,18 +125,12 @@ func changedSince(path string, since time.Time) bool {
 // ignoredChanges lists the ignored and excluded paths that have changed since a time, in nested repositories too.
 // A folder stands for its files, unless they are few.
 func (r *Repo) ignoredChanges(ctx context.Context, of checkout, exclude []string, since time.Time) ([]string, error) {
-	args := []string{"ls-files", "-z", "--others", "--ignored", "--directory"}
-	out, err := gitIn(of.top).command(append(args, excludeFlags(exclude)...)...).Output(ctx)
+	ignored, err := ignoredPaths(ctx, of.top, exclude)
 	if err != nil {
 		return nil, err
 	}
 	var changed []string
-	listed := splitAtNUL(out)
-	for i, path := range listed {
-		// git also lists a folder that is not ignored itself if all its files are, and then lists those files.
-		if isOwn(path) || strings.HasSuffix(path, "/") && i+1 < len(listed) && strings.HasPrefix(listed[i+1], path) {
-			continue
-		}
+	for _, path := range ignored {
 		changed = append(changed, changedBelow(ctx, of.top, path, since)...)
 	}
 	nested, _ := r.nestedIn.Load(of.top)

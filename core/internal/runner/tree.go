@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -53,7 +54,7 @@ func OpenForRun(ctx context.Context, root workspace.Root, options loop.Options) 
 	}
 	// The control root need not be a repository if the creator works in one below it.
 	if main, err := changes.Open(ctx, root.Dir, root.State("snapshots"), options.Exclude); err == nil {
-		repo.GuardMainCheckout(main)
+		repo.GuardMainCheckout(main, filepath.Join(options.Dir, options.Backlog))
 	}
 	return repo, nil
 }

@@ -34,6 +34,8 @@ type QueuedTask struct {
 	Summary
 	// Done is set once the run has its commit or is parked.
 	Done bool `json:"done"`
+	// InSteps is set if the run commits step by step, so that one commit does not show that it has ended.
+	InSteps bool `json:"in_steps,omitempty"`
 }
 
 // InProgress reports whether the task's run may have edits in the tree.

@@ -3,6 +3,7 @@ package runstore
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/secret"
@@ -53,6 +54,12 @@ func (s Store) resultFile() string { return s.loose(filepath.Base(s.root.LoopRes
 
 // DropResult is for a run that has begun. One that is refused leaves the last result.
 func (s Store) DropResult() error { return os.RemoveAll(s.resultFile()) }
+
+// ResultIsOlder reports whether the result was saved before a time.
+func (s Store) ResultIsOlder(than time.Time) bool {
+	info, err := os.Stat(s.resultFile())
+	return err == nil && info.ModTime().Before(than)
+}
 
 // LastResult reads what SaveResult kept. With none, its error is fs.ErrNotExist.
 func (s Store) LastResult() (result Result, err error) {

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"os"
+	"time"
 )
 
 // LoopHolder names a reset, or a run in any working tree, if one is going. It changes nothing.
@@ -13,6 +14,16 @@ func (r Root) LoopHolder() (holder Holder, held bool) {
 		}
 	}
 	return Holder{}, false
+}
+
+// LastKilledStart is when the latest of the loops began that were killed and have left their markers behind.
+func (r Root) LastKilledStart() (last time.Time) {
+	for _, tree := range r.TreeLocks() {
+		if marker := tree.readMarker(); marker.Name == HolderLoop && marker.Started.After(last) && !marker.Alive() {
+			last = marker.Started
+		}
+	}
+	return last
 }
 
 // runsLoop reports whether this process holds the lock of a working tree.

@@ -39,6 +39,8 @@ type Holder struct {
 	Name    string `json:"holder"`
 	proc.ID
 	Started time.Time `json:"started"`
+	// Dir is the working tree, unless that is the main one.
+	Dir string `json:"dir,omitempty"`
 	// Run is empty for a reset, for the shell loop, and until a run has been saved.
 	Run string `json:"run,omitempty"`
 }
@@ -63,21 +65,27 @@ func (h Holder) isSelf() bool {
 type TreeLock struct {
 	root         Root
 	file, marker string
+	// dir is known only of a lock that was asked for by its working tree, and is empty for the main one.
+	dir string
 }
 
 // LoopLock is the lock of the main tree.
-func (r Root) LoopLock() TreeLock { return TreeLock{r, r.Lock("loop"), r.State("loop-guard-active")} }
+func (r Root) LoopLock() TreeLock {
+	return TreeLock{r, r.Lock("loop"), r.State("loop-guard-active"), ""}
+}
 
 // TreeLock is the lock of the working tree in dir.
 func (r Root) TreeLock(dir string) TreeLock {
 	if dir == r.Dir {
 		return r.LoopLock()
 	}
-	return r.treeLockIn(r.Lock(fmt.Sprintf("tree-%.8x", sha256.Sum256([]byte(dir)))))
+	tree := r.treeLockIn(r.Lock(fmt.Sprintf("tree-%.8x", sha256.Sum256([]byte(dir)))))
+	tree.dir = dir
+	return tree
 }
 
 func (r Root) treeLockIn(file string) TreeLock {
-	return TreeLock{r, file, strings.TrimSuffix(file, ".lock") + ".json"}
+	return TreeLock{r, file, strings.TrimSuffix(file, ".lock") + ".json", ""}
 }
 
 // TreeLocks lists the lock of every working tree that has had a run, the main tree's first.
@@ -178,7 +186,7 @@ func (t TreeLock) writeMarker(holder string, pid int) error {
 			return err
 		}
 	}
-	return t.saveMarker(Holder{Version: markerVersion, Name: holder, ID: id, Started: time.Now()})
+	return t.saveMarker(Holder{Version: markerVersion, Name: holder, ID: id, Started: time.Now(), Dir: t.dir})
 }
 
 // saveMarker is for the holder of the lock. It does not flush, because no holder outlives a power cut.
