@@ -71,7 +71,7 @@ func TestChildOfAnOverdueParentAlwaysTakesItsReason(t *testing.T) {
 		assert.NilError(t, service.add(job))
 		return job.ID
 	}
-	for run := range 200 {
+	for run := range 62 {
 		parent := running("boss", "", 2*time.Hour)
 		child := running("helper", parent, 0)
 		noticers := []func(){

@@ -126,7 +126,7 @@ func Start(record Record, change Restore) State {
 
 // Apply returns the state after an event that happened at now. Nothing else changes a state, and s stays as it is.
 func Apply(s State, now time.Time, event Event) State {
-	s.CreatedJobs, s.Remarks = slices.Clone(s.CreatedJobs), slices.Clone(s.Remarks)
+	s.CreatedJobs, s.Remarks = slices.Clip(s.CreatedJobs), slices.Clip(s.Remarks) // These only grow.
 	s.Jobs, s.Objections = slices.Clone(s.Jobs), slices.Clone(s.Objections)
 	s.Findings, s.Rulings = slices.Clone(s.Findings), slices.Clone(s.Rulings)
 	s.Pending, s.ReviewStatus = maps.Clone(s.Pending), maps.Clone(s.ReviewStatus)

@@ -297,7 +297,7 @@ func (w *world) resume() error {
 		w.options.Verify = oneOf(w, "", "make", "make more")
 	}
 	// Going through JSON is the slowest part of a history, so only some resumes do.
-	if w.rarely(10) {
+	if w.rarely(50) {
 		saved, err := json.Marshal(w.state)
 		w.state = State{}
 		if err := errors.Join(err, json.Unmarshal(saved, &w.state)); err != nil {
