@@ -14,6 +14,9 @@ const (
 	rebutsAnn = "answer '[REBUT: ann]' 'Line 1 shows that it is right.'"
 	sustains  = "answer '[ADJUDICATION: SUSTAINED]'"
 	escalates = "answer 'Wrong approach.' '[ESCALATE: PLANNER]' '[VERDICT: NOT PASS]'"
+
+	blocks      = "'[FINDING: blocking] work.txt:1 It loses data.'"
+	contradicts = "answer " + blocks + " '[VERDICT: PASS]'"
 )
 
 type jobKinds = map[string]string
@@ -155,6 +158,40 @@ var loopScenarios = []struct {
 		"verdict mended when asked again", "",
 		cast{"maker": nil, "ann": {"review#1": `answer "$(printf '\033')[VERDICT: PASS]"`}},
 		0, "ann is asked once more", jobKinds{"maker": "implement", "ann": "review review"},
+	},
+	{
+		"a pass when asked again leaves a blocking finding", "--max-loop 1",
+		cast{"maker": nil, "ann": {"review#1": "answer " + blocks + " '**[VERDICT: NOT PASS]**'"}},
+		1, "not approved by ann", jobKinds{"maker": "implement", "ann": "review review"},
+	},
+	{
+		"a first report's finding does not outlast its round", "",
+		cast{"maker": nil, "ann": {"review#1": "answer " + blocks}},
+		0, "approved in round 2", jobKinds{"maker": "implement fix", "ann": "review review review"},
+	},
+	{
+		"a finding that contradicts its pass is withdrawn", "",
+		cast{"maker": nil, "ann": {"review#1": contradicts}},
+		0, "approved in round 1", jobKinds{"maker": "implement", "ann": "review review"},
+	},
+	{
+		"a pass with a blocking finding, twice", "",
+		cast{"maker": nil, "ann": {"review#1": contradicts, "review#2": contradicts}},
+		0, "approved in round 2", jobKinds{"maker": "implement fix", "ann": "review review review"},
+	},
+	{
+		"rebuttal that names no reviewer", "",
+		cast{
+			"maker": {"fix#1": "answer '[REBUT: codex]'", "fix#2": rebutsAnn},
+			"ann":   {"review": "reject", "adjudicate": sustains},
+		},
+		0, "names no reviewer", jobKinds{"maker": "implement fix fix", "ann": "review adjudicate"},
+	},
+	{
+		"sustained in a court's sense", "",
+		cast{"maker": {"fix#1": rebutsAnn}, "ann": {"review#1": "reject", "adjudicate#1": sustains + " " + blocks}},
+		0, "SUSTAINED withdraws",
+		jobKinds{"maker": "implement fix fix", "ann": "review adjudicate adjudicate review"},
 	},
 	{"dying reviewer", "", cast{"maker": nil, "ann": {"review": "die"}, "bob": nil},
 		1, "agent_exited", jobKinds{"maker": "implement", "ann": "review", "bob": "review"}},

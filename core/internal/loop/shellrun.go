@@ -25,6 +25,8 @@ type shellReplay struct {
 	reports map[string]string
 	// answers holds the latest answer of each agent to each kind of job.
 	answers map[[2]string]Answer
+	// answered lists those who have answered in this step, so that a second review is joined to the first.
+	answered []string
 }
 
 // Record replays the log, so that a run of the shell loop is reported and checked like any other.
@@ -78,6 +80,8 @@ func (s *shellReplay) takeEvent(event, value string) {
 		*field, _ = strconv.Atoi(value)
 	}
 	switch event {
+	case "step":
+		s.answered = nil
 	case "round":
 		s.closeAnsweredObjections()
 	case "exclude":
@@ -104,6 +108,10 @@ func (s *shellReplay) takeEvent(event, value string) {
 func (s *shellReplay) takeEndedJob(job *JobRecord) {
 	said := tags.Parse(s.reports[job.ID])
 	answer := s.answerOf(*job, s.reports[job.ID], said)
+	if job.Kind == delegation.Review && slices.Contains(s.answered, job.Agent) {
+		answer = answer.after(s.lastAnswer(job.Agent, job.Kind))
+	}
+	s.answered = append(s.answered, job.Agent)
 	s.answers[[2]string{job.Agent, string(job.Kind)}] = answer
 	job.Round, job.Result = s.Iteration, ResultOf(job.Kind, said)
 	switch job.Kind {

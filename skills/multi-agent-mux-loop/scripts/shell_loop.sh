@@ -18,7 +18,8 @@ printable() { LC_ALL=C tr -d '\000-\010\013-\037\177'; }
 listed() { [[ " $2 " == *" $1 "* ]]; }
 snapshot() { "$MAM_BIN" snapshot "$1" --session "$creator" --exclude "$exclude" "${@:2}" 9<&-; }
 mam_collect_changes_diff() { snapshot diff "$1" "$2" "$work/changes.diff"; }
-verdict_of() { read_tags "$(find_report "$1" review)" | sed -n 's/^verdict //p'; }
+verdict_in() { read_tags "$1" | sed -n 's/^verdict //p'; }
+first_review() { printf %s "$work/briefs/$1.first"; } # of a reviewer who was asked twice in this round
 
 # conclude OUTCOME CODE CAUSE
 conclude() {
@@ -64,7 +65,7 @@ deliver() {
   done
   for waiter in $waiters; do
     wait "$waiter" && code=0 || code=$?
-    if [ $code = 0 ]; then keep_report "$kind" "$1"; else failure="$code $1"; fi
+    if [ $code = 0 ]; then keep_report "$kind" "$1"; else failure=${failure:-"$code $1"}; fi
     shift
   done
   case $failure in
@@ -86,21 +87,36 @@ keep_report() {
 
 # flaw_of KIND AGENT prints what is wrong with the tags of a report.
 flaw_of() {
-  local name names=QUESTION verdict
+  local name names=QUESTION verdict report
+  report=$(find_report "$2" "$1")
   case $1 in
     review)
-      verdict=$(verdict_of "$2")
+      verdict=$(verdict_in "$report")
       [ "$verdict" = 'NOT PASS' ] || { printf %s "${verdict#PASS}" && return; }
       names=ESCALATE
       ;;
-    adjudicate) names=ADJUDICATION ;;
+    adjudicate)
+      ! has_tag_line "$report" 'sustains itself' ||
+        printf %s 'SUSTAINED withdraws your objection, yet it has a blocking finding or a rejection. '
+      names=ADJUDICATION
+      ;;
     arbitrate) names='ARBITRATION QUESTION' ;;
-    fix) names='REBUT QUESTION' ;;
+    fix)
+      ! rebuts_nobody "$report" || printf %s "its REBUT tag names no reviewer; those who object are$standing. "
+      names='REBUT QUESTION'
+      ;;
   esac
   for name in $names; do
-    ! has_tag_line "$(find_report "$2" "$1")" "near $name" ||
-      printf %s "a line is nearly the tag $name, but decorated or misspelled. "
+    ! has_tag_line "$report" "near $name" || printf %s "a line is nearly the tag $name, but decorated or misspelled. "
   done
+}
+
+# rebuts_nobody REPORT is true of a rebuttal that names no reviewer, but perhaps a finding or a part of a name.
+rebuts_nobody() {
+  local name rebutted
+  rebutted=$(extract_tag_values "$1" REBUT)
+  for name in $rebutted; do ! listed "$name" "$reviewers" || return 1; done
+  [ -n "$rebutted" ] && [ -n "$standing" ] && may_rebut
 }
 
 # ask KIND BRIEF AGENT... asks once more where the tags are flawed, and stops the run at a question.
@@ -112,7 +128,9 @@ ask() {
   deliver "$kind" "$@"
   for agent; do
     flaw=$(flaw_of "$kind" "$agent")
+    [ "$kind" != review ] || rm -f "$(first_review "$agent")"
     [ -n "$flaw" ] || continue
+    [ "$kind" != review ] || cp "$(find_report "$agent" review)" "$(first_review "$agent")"
     note "$agent is asked once more: $flaw"
     brief_again "$flaw" "$(find_report "$agent" "$kind")" >>"$work/briefs/$agent"
     again="$again $agent"
@@ -172,6 +190,19 @@ it writes, or name it with --exclude: $(snapshot summary "$verified" "$tree" | t
     earlier=$verify_result
     ask_creator fix repair
   done
+}
+
+# verdict_of REVIEWER prints PASS, NOT PASS, or what is wrong with the review. A blocking finding spoils a pass, also
+# that of a second report, unless the reviewer was told of the contradiction and has passed again without it.
+verdict_of() {
+  local verdict first
+  verdict=$(verdict_in "$(find_report "$1" review)") first=$(first_review "$1")
+  if [[ $verdict = 'it says PASS but'* ]]; then
+    verdict='NOT PASS'
+  elif [ "$verdict" = PASS ] && [ -f "$first" ] && has_tag_line "$first" blocking; then
+    [[ $(verdict_in "$first") = 'it says PASS but'* ]] || verdict='NOT PASS'
+  fi
+  printf %s "$verdict"
 }
 
 # Lists in standing the reviewers who reject tree.
@@ -333,8 +364,8 @@ begin_run() {
   [ "$MAM_LOOP_LOCK_FD" = 9 ] || eval "exec 9<&$((MAM_LOOP_LOCK_FD)) $((MAM_LOOP_LOCK_FD))<&-"
   mam_keep_loop_lock
   export -n MAM_LOOP_LOCK_FD # No child may take the lock for its own.
-  outcome=failed cause='a step failed, for the cause above' round=0 rebuttals=0 next_base=$base
-  reviewed='' verified='' voided='' remarks='' watch='' CHANGES_DIFF='' CHANGES_SUMMARY=''
+  outcome=failed cause='a step failed, for the cause above' round=0 rebuttals=0 round_rebuttals=0 next_base=$base
+  standing='' reviewed='' verified='' voided='' remarks='' watch='' CHANGES_DIFF='' CHANGES_SUMMARY=''
   trap end_run EXIT
   trap 'exit 129' HUP
   trap 'exit 130' INT

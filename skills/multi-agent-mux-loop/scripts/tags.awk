@@ -1,5 +1,6 @@
 # The shell loop's reading of a report. It prints each tag that counts, "near NAME" for a line that is nearly one,
-# and last of all "verdict PASS", "verdict NOT PASS", or "verdict" and what is wrong with it.
+# "blocking" if there is such a finding, "sustains itself" if it says SUSTAINED and still objects, and last of all
+# "verdict PASS", "verdict NOT PASS", or "verdict" and what is wrong with it.
 #
 # It follows only the plain part of Markdown. Where the rest could hide a fence, no tag that approves counts.
 
@@ -110,7 +111,10 @@ END {
   if (fence != "") doubt("a code fence is left open")
   if (doubted || ("[ADJUDICATION: OVERRULED]" in seen) || ("near ADJUDICATION" in seen))
     delete seen["[ADJUDICATION: SUSTAINED]"]
-  if (blocking || ("[VERDICT: NOT PASS]" in seen) || ("near VERDICT" in seen)) delete seen["[ADJUDICATION: SUSTAINED]"]
+  objects = (blocking || ("[VERDICT: NOT PASS]" in seen) || ("near VERDICT" in seen))
+  if (objects && ("[ADJUDICATION: SUSTAINED]" in seen)) print "sustains itself"
+  if (objects) delete seen["[ADJUDICATION: SUSTAINED]"]
+  if (blocking) print "blocking"
   if (doubted || ("[ARBITRATION: REVIEWER]" in seen) || ("near ARBITRATION" in seen))
     delete seen["[ARBITRATION: CREATOR]"]
   for (what in seen) if (what !~ /^\[VERDICT/) print what
