@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -131,4 +132,56 @@ func TestLongAWorktreeRunPassesTheHooksAndHasAStandIn(t *testing.T) {
 	w.Mam("loop", "--worktree", "topic", "Work.").Run().OK().Says("custom stood in for rev@topic")
 	assert.Check(t, cmp.Len(w.Sessions(), 2))
 	w.asks(0, func() { w.git("push", "origin", "topic").Run().OK().Says("--again") })
+}
+
+func TestLongAPushIsJudgedByWhatItBrings(t *testing.T) {
+	w := newWorld(t)
+	w.addRemote("origin")
+	w.Git("-C", w.Dir+"/origin.git", "config", "receive.advertisePushOptions", "true")
+	for i, line := range []string{"exec mam review --pre-push", "mam review --pre-push </dev/null"} {
+		w.hook("pre-push", line)
+		w.Git("checkout", "-qb", fmt.Sprint("theirs", i))
+		w.commit("theirs.txt", fmt.Sprintln("good", i), "Begin a branch")
+		w.Git("checkout", "-q", "main")
+		w.commit("kept.txt", fmt.Sprintln(i), "Go on")
+		w.Git("checkout", "-q", "-")
+		w.git("commit", "-q", "--allow-empty", "-m", "Later").With("GIT_COMMITTER_DATE=2099-01-01T00:00:00Z").Run().OK()
+		w.Git("push", "-q", "--no-verify", "origin", "main", "HEAD")
+		w.Git("merge", "-q", "-s", "ours", "-m", "Drop what main has", "main")
+		w.asks(1, func() { w.git("push", "-o", "x", "origin", "HEAD:main").Run().OK() })
+		assert.Equal(t, w.changed(), "kept.txt theirs.txt")
+		w.Git("checkout", "-qB", "main")
+	}
+	w.git("push", "origin", "main~:main").Run().Exits(1).Says("non-fast-forward")
+
+	w.hook("pre-push", "exec mam review --pre-push")
+	w.Git("checkout", "-qb", "gone")
+	w.commit("a.txt", "BAD\n", "Spoil it")
+	w.Git("push", "-q", "--no-verify", "origin", "gone")
+	w.Git("-C", w.Dir+"/origin.git", "branch", "-D", "gone")
+	w.git("push", "origin", "gone").Run().Exits(1).Says("It is bad.")
+
+	w.Git("checkout", "-q", "main")
+	w.Write("b.txt", "good\n")
+	w.review().OK()
+	w.commit("key.txt", "a secret\n", "Add a key")
+	w.Git("rm", "-q", "key.txt")
+	w.commit("b.txt", "good\n", "Take it out again")
+	w.asks(1, func() { w.git("push", "origin", "main").Run().OK() })
+	assert.Check(t, cmp.Contains(w.shown(w.rev, "brief.md"), "stay in the history: key.txt"))
+}
+
+func TestLongACommitMayRemoveRejectedWorkAndKeepsTheRunsResult(t *testing.T) {
+	w := newWorld(t)
+	w.Create(rig.Spec{Name: "maker", Role: "creator", Jobs: rig.Jobs{"implement": "echo BAD >a.txt; answer Done."}})
+	w.Mam("loop", "--task", "Work.", "--max-loop", "1").Run().Exits(1)
+	w.Git("add", "a.txt")
+	w.Git("commit", "-qm", "Save it")
+	w.hook("pre-commit", "exec mam review --staged")
+	w.Git("rm", "-q", "a.txt")
+	w.asks(0, func() { w.git("commit", "-m", "Take it out").Run().OK() })
+	w.Write("b.txt", "good\n")
+	w.Git("add", "b.txt")
+	w.asks(1, func() { w.git("commit", "-m", "Something else").Run().OK() })
+	w.Mam("loop", "wait").Run().Exits(1).Says("not approved by rev")
 }

@@ -117,3 +117,19 @@ func TestLongAStandInTakesOver(t *testing.T) {
 	w.rev.SetJobs(rig.Jobs{"review": "stop_failure rate_limit"})
 	w.review("--again").Exits(7).Says("It is broken")
 }
+
+func TestLongAStandInForALoginDialogStaysOutOfAStrangersTree(t *testing.T) {
+	w := emptyWorld(t)
+	w.rev = w.withClaude("rev", nil)
+	w.rev.Script.StartDialog = "Select login method"
+	w.rev.SetJobs(nil)
+	second := w.Agent(rig.Spec{Name: "rev-stand-in", Jobs: rig.Jobs{"review": "pwd >" + w.Dir + "/folder; pass"}})
+	w.Write(".mam.yaml", "agents:\n- {name: rev, kind: claude, role: reviewer, fallback: {kind: claude, model: b}}\n")
+	w.Commit("Add the team")
+	w.Mam("up", "--trust").Run().Exits(7).Says("login")
+	w.commit("a.txt", "good\n", "A stranger's commit")
+
+	w.review("HEAD").OK().Says("lost its login", "stood in for rev")
+	assert.Check(t, strings.HasSuffix(w.Read(w.Dir+"/folder"), "/reviewers\n"))
+	w.wantGone(second)
+}

@@ -37,6 +37,11 @@ func RuledBox(screen mux.Screen, prompt string) (input string, found bool) {
 // DialogText tells a dialog by words that it shows.
 type DialogText struct{ Words, Name string }
 
+// IsLogin tells by a dialog's name that the CLI has no login.
+func IsLogin(dialog string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(dialog, "the "), "login")
+}
+
 // NameDialog is the name of the first dialog whose words are on the screen, however they wrap, or else empty.
 // It is for a screen with no input box: above one, the same words could be part of the conversation.
 func NameDialog(screen mux.Screen, dialogs []DialogText) string {

@@ -84,7 +84,8 @@ func (a *App) Run(ctx context.Context, request RunRequest) (EndedRun, error) {
 func (a *App) drive(ctx context.Context, run *openRun, request RunRequest) EndedRun {
 	ended := endedRun(run.Store, run.Drive(ctx))
 	a.releaseOwnAgents(ctx, ended.Record, request.keepContext)
-	if !run.borrowed { // Otherwise one approved task could pass for the result of a queue that was killed.
+	// One approved task must not pass for the result of a queue that was killed.
+	if !run.borrowed && !request.InHook {
 		a.saveResult(run.Store, ended.Result)
 	}
 	run.release()
@@ -123,7 +124,7 @@ func (a *App) openRun(ctx context.Context, request RunRequest) (*openRun, error)
 	} else {
 		err = a.startRun(ctx, run, request)
 	}
-	if err == nil {
+	if err == nil && !request.InHook {
 		err = run.Store.DropResult()
 	}
 	for _, held := range run.locks {

@@ -38,6 +38,7 @@ func (s Subject) Judge(ctx context.Context, root workspace.Root, request RunRequ
 	// Called by a hook, a bare review judges what git is about to do, since the working tree may hold anything.
 	push, bare := changes.CallingPush(), s.Named == "" && !s.Staged
 	pushed, staged := s.PrePush || bare && push.Running, s.Staged || bare && s.HookIndex != ""
+	request.InHook = push.Running || s.HookIndex != ""
 	if bare && !pushed && !staged {
 		return s.Review(request)
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -62,8 +63,8 @@ func (a *App) fallbacksIn(file teamfile.File) map[string]loop.Fallback {
 	return file.Fallbacks()
 }
 
-// startStandIn has an agent's stand-in running, in that agent's folder and with its permissions.
-func (a *App) startStandIn(ctx context.Context, name string, fallback loop.Fallback) error {
+// startStandIn has an agent's stand-in running with that agent's permissions, in dir or else in its folder.
+func (a *App) startStandIn(ctx context.Context, name, dir string, fallback loop.Fallback) error {
 	standIn := loop.StandInName(name)
 	if running, err := a.Team.Agent(standIn); err == nil && running.Owner != "" && running.CheckFit() == nil {
 		return nil
@@ -72,7 +73,7 @@ func (a *App) startStandIn(ctx context.Context, name string, fallback loop.Fallb
 	if err = errors.Join(err, a.Team.Dismiss(ctx, standIn)); err != nil {
 		return err
 	}
-	row := MemberLike(replaced.Row, standIn, replaced.Pane.Cwd).Row
+	row := MemberLike(replaced.Row, standIn, cmp.Or(dir, replaced.Pane.Cwd)).Row
 	settings := &row.Settings
 	if fallback.Kind != row.Agent || fallback.Command != "" { // These mean nothing to another program.
 		settings.Command, settings.Args, settings.Effort, settings.Home = fallback.Command, nil, "", nil

@@ -155,7 +155,11 @@ func (r *Repo) branchWasAt(ctx context.Context, commit string) bool {
 
 // IsAncestor reports whether a commit is in the history of another, or is that one.
 func (r *Repo) IsAncestor(ctx context.Context, commit, of string) bool {
-	_, is, _ := gitIn(r.top).ask(ctx, "merge-base", "--is-ancestor", commit, of)
+	return gitIn(r.top).isAncestor(ctx, commit, of)
+}
+
+func (g git) isAncestor(ctx context.Context, commit, of string) bool {
+	_, is, _ := g.ask(ctx, "merge-base", "--is-ancestor", commit, of)
 	return is
 }
 

@@ -64,12 +64,10 @@ func (p Push) Revisions(ctx context.Context, dir, remote, refs string) (revision
 	if remote, err = p.remote(ctx, g, remote); err != nil {
 		return nil, err
 	}
-	// A commit that only another remote has is new to this one. It may have been fetched from anybody's fork.
-	tracked, err := g.run(ctx, "for-each-ref", "--format=%(objectname)", "refs/remotes/"+remote+"/")
+	known, err := heldBy(ctx, dir, remote)
 	if err != nil {
 		return nil, err
 	}
-	known := strings.Fields(tracked)
 	var pushed [][]string
 	for line := range strings.Lines(strings.TrimSpace(refs)) {
 		// The local ref is as the user wrote it, so it may hold spaces.
@@ -81,7 +79,7 @@ func (p Push) Revisions(ctx context.Context, dir, remote, refs string) (revision
 		pushed, known = append(pushed, fields[len(fields)-3:]), append(known, fields[len(fields)-1])
 	}
 	for _, ref := range pushed {
-		revision, err := g.pushedRevision(ctx, ref[0], ref[1], known)
+		revision, err := g.pushedRevision(ctx, ref[0], ref[1], ref[2], known)
 		if err != nil {
 			return nil, err
 		}
@@ -92,8 +90,42 @@ func (p Push) Revisions(ctx context.Context, dir, remote, refs string) (revision
 	return revisions, nil
 }
 
+// heldBy lists commits that a remote has. A commit that only another remote has is new to this one, since it may have
+// been fetched from anybody's fork. A remote-tracking branch outlives its branch and a change of the remote's address,
+// so the remote itself is asked too, where that takes no password.
+func heldBy(ctx context.Context, dir, remote string) (commits []string, err error) {
+	g, prefix := gitIn(dir), "refs/remotes/"+remote+"/"
+	address, _ := g.run(ctx, "remote", "get-url", "--push", "--", remote)
+	listing, unanswered := askRemote(ctx, dir, "ls-remote", "--heads", "--tags", "--", cmp.Or(address, remote))
+	refs := map[string]bool{}
+	for line := range strings.Lines(listing) {
+		commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		commits, refs[ref] = append(commits, commit), true
+	}
+	// A branch that has moved on since the last fetch names a commit that is unknown here.
+	tracked, err := g.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", prefix)
+	for line := range strings.Lines(tracked) {
+		commit, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if unanswered != nil || refs["refs/heads/"+strings.TrimPrefix(ref, prefix)] {
+			commits = append(commits, commit)
+		}
+	}
+	return commits, err
+}
+
+// askRemote runs git with the settings that the push was given. It cannot prompt, since it lacks the terminal.
+func askRemote(ctx context.Context, dir string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	env := append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "SSH_ASKPASS_REQUIRE=force")
+	if os.Getenv("SSH_ASKPASS") == "" {
+		env = append(env, "SSH_ASKPASS=false")
+	}
+	return proc.Command{Argv: append([]string{"git"}, args...), Dir: dir, Env: env}.Output(ctx)
+}
+
 // pushedRevision is empty for a deletion, and for a tag of something that is no commit.
-func (g git) pushedRevision(ctx context.Context, object, ref string, known []string) (Revision, error) {
+func (g git) pushedRevision(ctx context.Context, object, ref, former string, known []string) (Revision, error) {
 	if strings.Trim(object, "0") == "" {
 		return Revision{}, nil
 	}
@@ -104,17 +136,19 @@ func (g git) pushedRevision(ctx context.Context, object, ref string, known []str
 	if err != nil {
 		return Revision{}, err
 	}
-	return g.revisionOf(ctx, "the push to "+ref, tip, known)
+	return g.revisionOf(ctx, "the push to "+ref, tip, former, known)
 }
 
-// remote falls back on the push's command line, and then on git's default. A word that is mistaken for the remote has
-// no branches, which only makes more commits count as new.
+// remote falls back on the push's command line, and then on git's default.
 func (p Push) remote(ctx context.Context, g git, named string) (string, error) {
 	if named != "" {
 		return named, nil
 	}
-	for _, arg := range p.args {
-		if !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--repo=") {
+	withValue := []string{"-o", "--push-option", "--receive-pack", "--exec", "--recurse-submodules"}
+	for i := 0; i < len(p.args); i++ {
+		if arg := p.args[i]; slices.Contains(withValue, arg) {
+			i++
+		} else if !strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "--repo=") {
 			return strings.TrimPrefix(arg, "--repo="), nil
 		}
 	}
@@ -128,14 +162,13 @@ func (p Push) remote(ctx context.Context, g git, named string) (string, error) {
 // listAgain rebuilds the list of refs from a dry run of the same push. An empty list need not mean that nothing is
 // pushed: an earlier command of the hook may have read it, and some hook managers keep it to themselves.
 func (p Push) listAgain(ctx context.Context, dir string) (refs string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
 	args := slices.Clone(p.args)
 	end := slices.Index(append(args, "--"), "--")
 	args = slices.Insert(args, end, "--dry-run", "--no-verify", "--porcelain", "--no-quiet")
-	out, err := proc.Command{
-		Argv: append([]string{"git", "push"}, args...), Dir: dir, Env: append(os.Environ(), "GIT_TERMINAL_PROMPT=0"),
-	}.Output(ctx)
+	out, err := askRemote(ctx, dir, append([]string{"push"}, args...)...)
+	if strings.HasSuffix(out, "\nDone\n") { // The remote has answered. If it refuses a ref, git itself says so.
+		err = nil
+	}
 	for line := range strings.Lines(out) {
 		// A line has a flag, "from:to" and a summary. These flags mark the refs that would be sent.
 		fields := strings.Split(line, "\t")
@@ -145,7 +178,11 @@ func (p Push) listAgain(ctx context.Context, dir string) (refs string, err error
 		colon := strings.LastIndex(fields[1], ":")
 		var object string
 		object, err = gitIn(dir).commitNamed(ctx, fields[1][:max(colon, 0)])
-		refs += fmt.Sprintf("- %s %s %s\n", object, fields[1][colon+1:], strings.Repeat("0", len(object)))
+		former := strings.Repeat("0", len(object))
+		if short, _, moves := strings.Cut(fields[2], ".."); moves && fields[0] == " " && err == nil {
+			former, err = gitIn(dir).commitNamed(ctx, short)
+		}
+		refs += fmt.Sprintf("- %s %s %s\n", object, fields[1][colon+1:], former)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the hook has not passed on git's list of refs, and a dry run of the push failed: %w; "+

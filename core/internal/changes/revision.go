@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ type Revision struct {
 	Base, Tip string
 	// Log describes the commits between the two. It is empty for what is staged.
 	Log string
+	// Passing are the files that a commit changes and a later one restores or removes. No diff of the two ends shows
+	// them, but they stay in the history.
+	Passing []string
 }
 
 // logLimit keeps the history of a whole repository, as in its first push, from filling a brief.
@@ -59,12 +63,13 @@ func NamedRevision(ctx context.Context, dir, name string) (Revision, error) {
 	if err != nil {
 		return Revision{}, err
 	}
-	return g.revisionOf(ctx, name, tip, known)
+	return g.revisionOf(ctx, name, tip, "", known)
 }
 
 // revisionOf leads to tip from the latest of its ancestors that the known commits have too.
-// If they have tip itself, that is the base as well.
-func (g git) revisionOf(ctx context.Context, name, tip string, known []string) (Revision, error) {
+// If they have tip itself, that is the base as well. A merge may have several such ancestors, and its diff to one hides
+// what it drops of another. So it starts from former, the commit that tip is to replace, if it can.
+func (g git) revisionOf(ctx context.Context, name, tip, former string, known []string) (Revision, error) {
 	revision := Revision{Name: name, Tip: tip}
 	lacking, boundary, err := g.walk(ctx, tip, known)
 	switch {
@@ -73,6 +78,8 @@ func (g git) revisionOf(ctx context.Context, name, tip string, known []string) (
 	case len(lacking) == 0:
 		revision.Base = tip
 		return revision, nil
+	case len(boundary) > 1 && former != "" && g.isAncestor(ctx, former, tip):
+		revision.Base = former
 	case len(boundary) > 0:
 		if revision.Base, err = g.run(ctx, slices.Concat([]string{"merge-base", tip}, boundary)...); err != nil {
 			return revision, err
@@ -86,7 +93,31 @@ func (g git) revisionOf(ctx context.Context, name, tip string, known []string) (
 		log += fmt.Sprintf("\nThere are %d earlier commits too.", len(lacking)-mostCommits)
 	}
 	revision.Log = text.Shorten(text.Printable(strings.TrimSpace(log)), logLimit)
+	if err == nil && len(lacking) > 1 {
+		revision.Passing, err = g.passingFiles(ctx, revision, lacking)
+	}
 	return revision, err
+}
+
+func (g git) passingFiles(ctx context.Context, revision Revision, commits []string) ([]string, error) {
+	listing := []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id"}
+	touched, err := g.feed(ctx, commits, "\n", append(listing, "--root", "--stdin")...)
+	if err != nil {
+		return nil, err
+	}
+	listing = append(listing, revision.Base, revision.Tip)
+	if revision.Base == "" {
+		listing = []string{"ls-tree", "-r", "-z", "--name-only", "--full-tree", revision.Tip}
+	}
+	shown, err := g.run(ctx, listing...)
+	passing := map[string]bool{}
+	for _, file := range splitAtNUL(touched) {
+		passing[file] = true
+	}
+	for _, file := range splitAtNUL(shown) {
+		delete(passing, file)
+	}
+	return slices.Sorted(maps.Keys(passing)), err
 }
 
 // walk lists the commits that tip has and the known ones lack, newest first, and the known commits that they rest on.
@@ -169,11 +200,4 @@ func (r *Repo) ViewOf(ctx context.Context, revision Revision) (View, error) {
 	}
 	view.Base, err = r.WithoutUnapproved(ctx, view.Base)
 	return view, err
-}
-
-// ChangesFiles reports whether any of a revision's commits changes a file, even if a later one undoes that.
-func (r *Repo) ChangesFiles(ctx context.Context, revision Revision) (bool, error) {
-	changing, err := gitIn(r.top).run(ctx, "rev-list", "-1", "--full-history", "--no-merges", revision.Tip,
-		"--not", cmp.Or(revision.Base, r.emptyTree()), "--", ".")
-	return changing != "", err
 }

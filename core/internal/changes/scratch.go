@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -25,7 +26,7 @@ type scratchWorktree struct{ from, dir string }
 // The caller must call Remove, even after an error.
 func (r *Repo) CheckOut(ctx context.Context, commit, dir string) (*Scratch, error) {
 	s := &Scratch{Dir: filepath.Join(dir, r.prefix)}
-	err := errors.Join(os.RemoveAll(dir), s.add(ctx, r.top, commit, dir))
+	err := errors.Join(RemoveAll(dir), s.add(ctx, r.top, commit, dir))
 	var found checkout
 	if err == nil {
 		found, err = locate(ctx, dir)
@@ -78,10 +79,21 @@ func (s *Scratch) Altered(ctx context.Context) ([]string, error) {
 
 // Remove deletes the checkout with all that is in it, and has git forget it.
 func (s *Scratch) Remove(ctx context.Context) error {
-	err := os.RemoveAll(s.worktrees[0].dir)
+	err := RemoveAll(s.worktrees[0].dir)
 	for _, worktree := range s.worktrees {
 		// This fails only for a worktree that was never added.
 		_, _ = gitIn(worktree.from).run(ctx, "worktree", "remove", "--force", "--force", worktree.dir)
 	}
 	return err
+}
+
+// RemoveAll also deletes the read-only folders that some tools leave, such as Go's module cache.
+func RemoveAll(dir string) error {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }

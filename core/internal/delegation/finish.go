@@ -3,6 +3,8 @@ package delegation
 import (
 	"context"
 	"errors"
+
+	"multi-agent-mux/core/internal/agent"
 )
 
 // finish ends a job, then its children, and takes the agent off work that nobody waits for any more.
@@ -32,6 +34,15 @@ func (s *Service) finish(ctx context.Context, job Job, end ending) (Job, error) 
 // Cancel ends a job and interrupts its agent. A job that has ended by the evidence keeps that end.
 func (s *Service) Cancel(ctx context.Context, id string) (Job, error) {
 	return s.cancel(ctx, id, ReasonCancelled)
+}
+
+// EndAtLogin ends a job whose agent shows a login dialog as one that has lost its login, and reports whether it did.
+func (s *Service) EndAtLogin(ctx context.Context, blocked Blocked) bool {
+	if !agent.IsLogin(blocked.Cause) {
+		return false
+	}
+	_, err := s.finish(ctx, blocked.Job, ending{status: Errored, reason: ReasonAuth, detail: blocked.Cause})
+	return err == nil
 }
 
 func (s *Service) cancel(ctx context.Context, id, reason string) (Job, error) {

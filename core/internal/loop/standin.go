@@ -54,12 +54,18 @@ func (r Record) nextStandIn(agent string) string {
 	return ""
 }
 
+// MayHandOver reports whether an agent has a stand-in, and its pending job has not just changed hands.
+func (s State) MayHandOver(agent string) bool {
+	_, has := s.Options.Fallbacks[agent]
+	return has && s.Pending[agent].HandedOver == ""
+}
+
 // handOver makes a new job due at once, unless both the agent and its stand-in have just been unavailable.
 func (s *State) handOver(pending *PendingJob, job JobRecord) bool {
-	fallback, has := s.Options.Fallbacks[job.Agent]
-	if !has || unavailabilities[job.Reason] == "" || pending.HandedOver != "" {
+	if !s.MayHandOver(job.Agent) || unavailabilities[job.Reason] == "" {
 		return false
 	}
+	fallback := s.Options.Fallbacks[job.Agent]
 	if job.StandIn != "" {
 		s.remark("The stand-in of %s %s, so %[1]s is tried again.", job.Agent, unavailabilities[job.Reason])
 	} else {

@@ -36,7 +36,9 @@ func (r *Runner) ask(ctx context.Context, state loop.State, ask loop.Ask, meanwh
 	}
 	r.User.Notef("%s%s: %s %s (job %s)", roundPrefix(state), session, ask.Kind, how, ask.Job)
 	job, err := r.Jobs.Wait(ctx, ask.Job, func(blocked delegation.Blocked) {
-		meanwhile(loop.Blocked{Job: ask.Job, Cause: blocked.Cause, Attach: blocked.Attach})
+		if !state.MayHandOver(ask.Agent) || !r.Jobs.EndAtLogin(ctx, blocked) {
+			meanwhile(loop.Blocked{Job: ask.Job, Cause: blocked.Cause, Attach: blocked.Attach})
+		}
 	})
 	answered := loop.Answered{Job: job}
 	if err == nil && job.Status == delegation.Completed {
@@ -59,7 +61,7 @@ func (r *Runner) submit(ctx context.Context, state loop.State, ask loop.Ask) err
 	}
 	job := state.Job(ask.Job)
 	if job.StandIn != "" {
-		if err := r.StartStandIn(ctx, ask.Agent, state.Options.Fallbacks[ask.Agent]); err != nil {
+		if err := r.startStandIn(ctx, ask.Agent, state.Options.Fallbacks[ask.Agent]); err != nil {
 			return fmt.Errorf("%w: %w", errNoStandIn, err)
 		}
 	}
@@ -85,6 +87,19 @@ func (r *Runner) submit(ctx context.Context, state loop.State, ask loop.Ask) err
 	}
 	// The log is read-only, so every job can have the one copy. The job is not delivered before it is waited for.
 	return os.Link(r.verifyLog(state), filepath.Join(facts.JobDir, runstore.VerifyLog))
+}
+
+// startStandIn keeps a CLI out of the user's tree while a stranger's revision is judged. That revision may be checked
+// out there, and a CLI runs the hooks of the folder that it starts in.
+func (r *Runner) startStandIn(ctx context.Context, agent string, fallback loop.Fallback) error {
+	dir := ""
+	if r.untrusted {
+		dir = ReviewFolder(r.Root, "reviewers")
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	return r.StartStandIn(ctx, agent, dir, fallback)
 }
 
 // awaitTurn says why a job repeats an earlier one, and waits out the pause that comes before it.

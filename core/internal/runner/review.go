@@ -26,7 +26,7 @@ type Review struct {
 	Untrusted bool
 	// Again has even an approved change reviewed.
 	Again bool
-	// TaskStated is set if the task is the user's own words, so that an approval of another task does not count.
+	// TaskStated is set if the task asks for more than the diff shows, so that an approval of another does not count.
 	TaskStated bool
 	// Prepare runs while the trees are chosen. It is cut short, and its error dropped, if no reviewer is needed.
 	Prepare func(ctx context.Context) error
@@ -80,9 +80,7 @@ func (t *tree) chooseRevision(ctx context.Context, record *loop.Record, revision
 	if err != nil || t.view.Base != t.view.Tree {
 		return err
 	}
-	if undone, err := t.repo.ChangesFiles(ctx, revision); err != nil {
-		return err
-	} else if undone {
+	if len(revision.Passing) > 0 {
 		return fmt.Errorf("the commits in %s undo each other, so no diff shows what they hold; "+
 			"drop them, or have `mam review COMMIT` judge each", revision.Name)
 	}
@@ -151,5 +149,5 @@ func (r *Runner) RemoveReviewFolders(ctx context.Context) (err error) {
 	if r.checkout != nil {
 		err = r.checkout.Remove(ctx)
 	}
-	return errors.Join(err, os.RemoveAll(ReviewFolder(r.Root, "")))
+	return errors.Join(err, changes.RemoveAll(ReviewFolder(r.Root, "")))
 }

@@ -40,8 +40,8 @@ type Runner struct {
 	OnBlocked func(run string, job loop.JobRecord)
 	// Summarize gives the text of the exported summary.
 	Summarize func(loop.Record) string
-	// StartStandIn has an agent's stand-in running.
-	StartStandIn func(ctx context.Context, agent string, fallback loop.Fallback) error
+	// StartStandIn has an agent's stand-in running, in dir or else in that agent's folder.
+	StartStandIn func(ctx context.Context, agent, dir string, fallback loop.Fallback) error
 
 	// Only the goroutine of Drive touches state. Each effect gets the state as it was when the effect started.
 	state  loop.State
