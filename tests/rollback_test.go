@@ -26,6 +26,7 @@ func TestBothLoopsDetachVerifyAndPrintJSON(t *testing.T) {
 		w.Await("working")
 		w.Mam("loop", "wait", started.Run, "--timeout", "0.01", "--json").Run().Exits(124).JSON(&standing)
 		assert.Equal(t, standing.Run+" "+standing.Phase, started.Run+" implement")
+		w.Mam("loop", "wait", "--timeout", "0.01").Run().Exits(124).Says("maker (creator): ", "ann (reviewer): ")
 		w.Signal("go")
 
 		var result map[string]any

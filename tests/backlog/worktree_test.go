@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -165,4 +166,28 @@ func TestAnEarlierApprovalDoesNotPassForAWorktreeRunThatWasKilledAsItStarted(t *
 	w.Intercept("git", `case "$*" in *"worktree add"*) kill -KILL $PPID; exit 1;; esac`, "")
 	w.Mam("loop", "--worktree", "side", "Make b.").Run()
 	w.Mam("loop", "wait").Run().Exits(1).Says("killed")
+}
+
+func TestLongPruneKeepsIgnoredFilesAndGoesOnPastDamage(t *testing.T) {
+	w := newWorld(t)
+	w.Write(".gitignore", ".env\n*.o\n")
+	w.Commit("Ignore what is local")
+	w.maker.SetJobs(makerWith("echo built >a.o"))
+	a := w.ends(0, "loop", "--worktree", "a", "Make a.")
+	w.ends(0, "land")
+	w.Write(a.Dir+"/.env", "mine\n")
+	w.Mam("prune", "--older-than", "0", "--dry-run").Run().OK().Says("no run wrote: .env\n", "0 worktrees")
+	w.Must(os.Remove(a.Dir + "/.env"))
+
+	w.Write(".agents/reports/"+a.Run+"/run.json", "{")
+	w.Mam("report", a.Run).Run().OK().Says("Make a.")
+	w.Write(".mam/jobs/20260101-120000000-abcdef/job.json", "{")
+	w.Mam("job", "list").Run().OK().Says("warning")
+	old := w.ends(0, "loop", "--commit", "Make b.")
+	w.Write(".agents/reports/"+old.Run+"/run.json", "{")
+	w.Write(".mam/runs/"+old.Run+"/state.json", "{")
+	w.Mam("doctor").Run().Says("a run cannot be read")
+	w.Mam("prune", "--older-than", "0", "--dry-run").Run().OK().Says("cannot be read", "1 runs, 0 jobs")
+	w.Must(errors.Join(os.RemoveAll(w.Path(".agents/reports/"+old.Run)), os.RemoveAll(w.Path(".mam/runs/"+old.Run))))
+	w.Mam("prune", "--older-than", "0").Run().OK().Says("1 worktrees", "a job that cannot be read stays")
 }

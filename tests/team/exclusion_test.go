@@ -1,6 +1,7 @@
 package team
 
 import (
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -98,17 +99,18 @@ func TestProtectKeepsAConversationFromAReset(t *testing.T) {
 func TestPurgingTheStateDeletesOnlyWhatMAMWrote(t *testing.T) {
 	w := newWorld(t, pair)
 	w.up().OK()
-	var run struct{ Reports string }
+	var run, shellRun struct{ Reports string }
 	w.loop("--json").Run().OK().JSON(&run)
-	w.Wrapper("run_loop.sh", "--task", "More.").With("MAM_LOOP_PY=0").Run().OK()
+	w.Wrapper("run_loop.sh", "--task", "More.", "--json").With("MAM_LOOP_PY=0").Run().OK().JSON(&shellRun)
 	w.loop("--detach").Run().OK()
 	w.Mam("loop", "wait").Run().OK()
 	w.Mam("down").Run().OK()
 	const skill = ".agents/skills/multi-agent-mux-loop/SKILL.md"
-	own := []string{w.Path(".agents/reports/mine.md"), w.Path(".mam/ideas.txt")}
-	own = append(own, run.Reports+"/notes.md", run.Reports+"/summary.md")
+	own := []string{w.Path(".agents/reports/mine.md"), w.Path(".mam/ideas.txt"), w.Path(".mam/notes.md")}
+	own = append(own, run.Reports+"/notes.md", run.Reports+"/summary.md", shellRun.Reports+"/summary.md")
 	for _, path := range append(own, skill) {
 		w.Write(path, "Mine.\n")
+		w.Must(os.Chmod(w.Path(path), 0o600))
 	}
 
 	var result struct {
@@ -135,7 +137,19 @@ func TestUpTakesPermissionsAwayFromARunningAgent(t *testing.T) {
 	w.Signal("go")
 	w.WaitJob(job).Run().OK()
 	w.maker.Becomes("idle")
+	w.loop().Run().Exits(6).Says("maker still has permissions", "mam up")
+	w.loop().With("MAM_LOOP_PY=0").Run().Exits(6).Says("maker still has permissions")
+	w.Mam("reset", "--yes").Run().Exits(6).Says("maker still has permissions")
 
 	w.results(0, "maker resumed, rev already running").Says("has taken permissions away")
 	assert.Equal(t, w.maker.Row()["settings"].(rig.Fields)["permissions"], "workspace")
+}
+
+func TestLongTakenPermissionsDoNotComeBackWithAResumeOrAnotherRole(t *testing.T) {
+	w := newWorld(t, strings.Replace(pair, "role: creator", "role: creator, permissions: full", 1))
+	w.up().OK()
+	w.Write(teamFile, strings.Replace(pair, "role: creator", "role: reviewer", 1))
+	w.results(1, "maker failed, rev already running").Says("has taken permissions away", "another role")
+	w.Mam("resume", "--all").Run().Exits(6).Says("maker still has permissions")
+	assert.Check(t, cmp.Len(w.maker.Live(), 0))
 }

@@ -25,8 +25,10 @@ func (a *App) Job(ctx context.Context, id string) (delegation.Job, error) {
 // AllJobs returns every job as Job would.
 func (a *App) AllJobs(ctx context.Context) ([]delegation.Job, error) {
 	jobs, err := a.Jobs.All()
-	if err != nil {
-		return nil, err
+	if len(jobs) == 0 {
+		return jobs, err
+	} else if err != nil {
+		a.user.Notef("warning: %v", err)
 	}
 	for i, job := range jobs {
 		if job.Open() {

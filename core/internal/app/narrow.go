@@ -4,20 +4,45 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"multi-agent-mux/core/internal/agent"
+	"multi-agent-mux/core/internal/agent/kinds"
+	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/session"
 	"multi-agent-mux/core/internal/teamfile"
+	"multi-agent-mux/core/internal/workspace"
 )
+
+// narrowedIn returns a check that refuses an agent which has more permissions than the team file now gives it. The file
+// need not be trusted, because it is only a reason to refuse.
+func narrowedIn(root workspace.Root) func(registry.Row) error {
+	load := sync.OnceValues(func() (teamfile.File, error) { return teamfile.Load(root) })
+	return func(row registry.Row) error {
+		file, _ := load()
+		for _, listed := range file.Agents {
+			if listed.Name == row.Name && exceeds(row, file.DesiredRow(listed)) {
+				return fault.Refused.Errorf("%s still has permissions that %s has taken away; run `mam up` first",
+					row.Name, teamfile.NameIn(root))
+			}
+		}
+		return nil
+	}
+}
+
+// exceeds is false for a kind without signals. MAM cannot set its permissions, so a restart would change nothing.
+func exceeds(row, desired registry.Row) bool {
+	kind, _ := kinds.Named(row.Agent)
+	return !kind.Silent && row.Settings.Exceeds(desired.Settings)
+}
 
 // stopIfNarrowed stops a running agent that may do more than desired allows, and reports whether it did. Left running,
 // it would keep permissions that the user has taken away.
 func (a *App) stopIfNarrowed(ctx context.Context, desired, row registry.Row) (stopped bool, err error) {
 	running, err := a.Team.Bind(row)
-	// A kind without signals is one whose permissions MAM cannot set, so a restart would change nothing.
-	if err != nil || !running.Alive() || running.Kind.Silent || !row.Settings.Exceeds(desired.Settings) {
+	if err != nil || !running.Alive() || !exceeds(row, desired) {
 		return false, err
 	}
 	open, err := a.Jobs.OpenJobs(ctx)
@@ -31,7 +56,7 @@ func (a *App) stopIfNarrowed(ctx context.Context, desired, row registry.Row) (st
 		return false, fmt.Errorf("%s still has permissions that %s has taken away, and is at work; "+
 			"wait for it, or interrupt it with `%s`", row.Name, teamfile.NameIn(a.Root), stopCommand(row.Name))
 	}
-	a.user.Notef("%s: restarting, because %s has taken permissions away from it", row.Name, teamfile.Name)
+	a.user.Notef("%s: stopping, because %s has taken permissions away from it", row.Name, teamfile.Name)
 	_, err = a.Team.Stop(ctx, row.Name, "restart")
 	return true, err
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -36,8 +37,10 @@ type pruning struct {
 	keptTrees []string
 	// sheltered are the runs of which git keeps a parked copy.
 	sheltered []string
-	// lastIn holds the latest run of each worktree, by its branch.
-	lastIn map[string]loop.Record
+	// runsIn holds the runs of each worktree by its branch, the latest first.
+	runsIn map[string][]loop.Record
+	// spoilt is set if a run cannot be read, so that nothing says which jobs, snapshots and worktree it needs.
+	spoilt bool
 }
 
 // Prune removes the runs, jobs and snapshots that are older than age, and the worktrees whose change has landed.
@@ -60,7 +63,7 @@ func (a *App) Prune(ctx context.Context, age time.Duration, dryRun bool) (Pruned
 		}
 	}
 	p := pruning{
-		App: a, before: time.Now().Add(-age), keptJobs: map[string]bool{}, lastIn: map[string]loop.Record{},
+		App: a, before: time.Now().Add(-age), keptJobs: map[string]bool{}, runsIn: map[string][]loop.Record{},
 		Pruned: Pruned{Runs: []string{}, Jobs: []string{}, Worktrees: []string{}},
 	}
 	if p.repo, err = openRepo(ctx, a.Root, a.Root.Dir); err != nil {
@@ -69,19 +72,21 @@ func (a *App) Prune(ctx context.Context, age time.Duration, dryRun bool) (Pruned
 	if err := p.chooseRuns(ctx); err != nil {
 		return Pruned{}, err
 	}
-	snapshots, err := p.repo.OldSnapshotFiles(ctx, p.keptTrees, p.before)
-	if err = errors.Join(err, p.chooseJobs()); err != nil {
-		return Pruned{}, err
+	var snapshots []string
+	if !p.spoilt {
+		if snapshots, err = p.repo.OldSnapshotFiles(ctx, p.keptTrees, p.before); err != nil {
+			return Pruned{}, err
+		}
+		p.Snapshots = len(snapshots)
+		p.chooseJobs()
+		p.pruneWorktrees(ctx, dryRun)
 	}
-	p.Snapshots = len(snapshots)
-	p.pruneWorktrees(ctx, dryRun)
 	if dryRun {
 		return p.Pruned, nil
 	}
 	return p.Pruned, p.remove(ctx, snapshots)
 }
 
-// chooseRuns fails at a run that cannot be read, since nothing says what that run still needs.
 func (p *pruning) chooseRuns(ctx context.Context) (err error) {
 	store := p.runs()
 	if p.sheltered, err = recoverParked(ctx, p.Root); err != nil {
@@ -96,12 +101,11 @@ func (p *pruning) chooseRuns(ctx context.Context) (err error) {
 	}
 	for run, err := range store.Latest() {
 		if err != nil {
-			return err
+			p.spoilt = true
+			p.user.Notef("warning: jobs, snapshots and worktrees stay, because a run cannot be read: %v", err)
+			continue
 		}
-		branch := run.Options.Worktree
-		if _, seen := p.lastIn[branch]; !seen {
-			p.lastIn[branch] = run.Record
-		}
+		p.runsIn[run.Options.Worktree] = append(p.runsIn[run.Options.Worktree], run.Record)
 		isNew := !run.Timestamp.Before(p.before)
 		resumable := store.Resumable(run.Record) && !p.isGivenUp(ctx, run.Record)
 		if isNew || needed[run.Run] || resumable || p.awaitsLanding(ctx, run.Record) {
@@ -121,7 +125,7 @@ func (p *pruning) isGivenUp(ctx context.Context, run loop.Record) bool {
 
 // awaitsLanding is false too for a commit that came along with a later one, or that the user has merged with git.
 func (p *pruning) awaitsLanding(ctx context.Context, run loop.Record) bool {
-	last := p.lastIn[run.Options.Worktree]
+	last := p.runsIn[run.Options.Worktree][0]
 	cameAlong := last.Commit != "" && !p.runs().AwaitsLanding(last) && p.repo.IsAncestor(ctx, run.Commit, last.Commit)
 	return p.runs().AwaitsLanding(run) && !cameAlong && !p.repo.IsAncestor(ctx, run.Commit, "HEAD")
 }
@@ -138,22 +142,28 @@ func (p *pruning) keep(run loop.Record) {
 	p.keptTrees = append(p.keptTrees, slices.DeleteFunc(trees, func(tree string) bool { return tree == "" })...)
 }
 
-func (p *pruning) chooseJobs() error {
+func (p *pruning) chooseJobs() {
 	jobs, err := p.App.Jobs.All()
+	if err != nil {
+		p.user.Notef("warning: a job that cannot be read stays: %v", err)
+	}
 	for _, job := range jobs {
 		if !job.Open() && job.Ended.Before(p.before) && !p.keptJobs[job.ID] {
 			p.Pruned.Jobs = append(p.Pruned.Jobs, job.ID)
 		}
 	}
-	return err
 }
 
 // pruneWorktrees removes a worktree only if it holds nothing but a commit that has landed. Its branch stays.
 func (p *pruning) pruneWorktrees(ctx context.Context, dryRun bool) {
-	for _, branch := range slices.Sorted(maps.Keys(p.lastIn)) {
-		last := p.lastIn[branch]
+	for _, branch := range slices.Sorted(maps.Keys(p.runsIn)) {
+		last := p.runsIn[branch][0]
 		dir, owner := last.Options.Dir, last.Options.Owner
 		if branch == "" || last.Commit == "" || !slices.Contains(p.Runs, last.Run) || !p.isUnused(ctx, last) {
+			continue
+		}
+		if err := checkIgnoredFiles(ctx, dir, p.runsIn[branch]); err != nil {
+			p.user.Notef("warning: %s stays: %v", dir, err)
 			continue
 		}
 		if !dryRun {
@@ -170,6 +180,19 @@ func (p *pruning) pruneWorktrees(ctx context.Context, dryRun bool) {
 		}
 		p.Worktrees = append(p.Worktrees, dir)
 	}
+}
+
+// checkIgnoredFiles names the ignored files of a worktree that were written while none of its runs was going, such as
+// a .env that the user has copied there. git would delete them with the worktree. The oldest run covers the set-up.
+func checkIgnoredFiles(ctx context.Context, dir string, runs []loop.Record) error {
+	own, err := changes.IgnoredFiles(ctx, dir, func(written time.Time) bool {
+		during := func(run loop.Record) bool { return written.After(run.Started) && written.Before(run.Timestamp) }
+		return written.After(runs[len(runs)-1].Timestamp) && !slices.ContainsFunc(runs, during)
+	})
+	if len(own) > 0 {
+		return fmt.Errorf("it holds ignored files that no run wrote: %s", changes.NameFiles(own))
+	}
+	return err
 }
 
 // isUnused reports whether a worktree is as its last run left it, and is no other agent's place of work.

@@ -76,7 +76,15 @@ func (a *App) planReset(ctx context.Context) (*reset.Reset, error) {
 	if err := planned.Preflight(ctx); err != nil {
 		return planned, err
 	}
-	return planned, a.checkRecreated(planned)
+	if err := a.checkRecreated(planned); err != nil {
+		return planned, err
+	}
+	var causes []error
+	checkPermissions := narrowedIn(a.Root)
+	for _, row := range planned.Desired() {
+		causes = append(causes, checkPermissions(row))
+	}
+	return planned, reset.Refusal(causes...)
 }
 
 // checkRecreated refuses to bring a purged agent back with other settings than the team file has now. Such an agent's

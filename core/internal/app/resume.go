@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/session"
@@ -16,15 +17,20 @@ func (a *App) ResumeAgents(ctx context.Context, only string, resumed func(sessio
 		return err
 	}
 	defer held.Release()
-	names, err := a.namesToResume(only)
+	rows, err := a.rowsToResume(only)
 	if err != nil {
 		return err
 	}
 	// Mending first means that a reboot needs no other command. A server that does not answer fails the command, but
 	// does not hold up the agents of other servers.
 	_, failed := a.MendDrift(ctx, false)
-	for _, name := range names {
-		back, how, err := a.Team.Resume(ctx, name)
+	checkPermissions := narrowedIn(a.Root)
+	for _, row := range rows {
+		if err := checkPermissions(row); err != nil {
+			failed = errors.Join(failed, err)
+			continue
+		}
+		back, how, err := a.Team.Resume(ctx, row.Name)
 		failed = errors.Join(failed, err)
 		if ctx.Err() != nil {
 			break
@@ -37,20 +43,15 @@ func (a *App) ResumeAgents(ctx context.Context, only string, resumed func(sessio
 	return failed
 }
 
-func (a *App) namesToResume(only string) ([]string, error) {
+func (a *App) rowsToResume(only string) ([]registry.Row, error) {
 	rows, err := registry.Load(a.Root)
 	if err != nil {
 		return nil, err
 	}
 	if only != "" {
-		_, err = rows.Get(only)
-		return []string{only}, err
+		row, err := rows.Get(only)
+		return []registry.Row{row}, err
 	}
-	var names []string
-	for _, row := range rows.Sessions {
-		if row.Status != registry.Terminated {
-			names = append(names, row.Name)
-		}
-	}
-	return names, nil
+	isPurged := func(row registry.Row) bool { return row.Status == registry.Terminated }
+	return slices.DeleteFunc(rows.Sessions, isPurged), nil
 }

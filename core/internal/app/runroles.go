@@ -18,11 +18,13 @@ type roster struct {
 	rows *registry.Registry
 	// models is set if the rows are only the models for a run's own agents, and need not be running.
 	models bool
+	// checkPermissions refuses an agent that the team file has taken permissions away from.
+	checkPermissions func(registry.Row) error
 }
 
 func (a *App) loadRoster() (roster, error) {
 	rows, err := registry.Load(a.Root)
-	return roster{team: a.Team, rows: rows}, err
+	return roster{team: a.Team, rows: rows, checkPermissions: narrowedIn(a.Root)}, err
 }
 
 // running lists the agents of a role. Dead agents are included, so that the run is refused instead of approved by
@@ -163,8 +165,8 @@ func (r roster) checkAgent(name string, options loop.Options) error {
 	if row == nil {
 		return fmt.Errorf("no agent is named %q; `mam status` lists the team", name)
 	}
-	if r.models {
-		return nil
+	if err := r.checkPermissions(*row); err != nil || r.models {
+		return err
 	}
 	agent, err := r.team.Bind(*row)
 	switch {

@@ -120,7 +120,7 @@ func (a *App) startAgent(
 	}
 	fixed, loose := teamfile.Differences(desired, *row)
 	restarting, err := a.Team.StopIfUseless(ctx, row.Name)
-	if err == nil && !restarting && len(fixed) == 0 {
+	if err == nil && !restarting {
 		restarting, err = a.stopIfNarrowed(ctx, desired, *row)
 	}
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/base/text"
 )
@@ -165,6 +167,15 @@ func RemoveWorktree(ctx context.Context, root, dir string) error {
 	}
 	_, err = gitIn(root).run(ctx, args...)
 	return err
+}
+
+// IgnoredFiles lists those ignored files of a working tree that were last written, copied or moved at a wanted time.
+func IgnoredFiles(ctx context.Context, dir string, wanted func(time.Time) bool) ([]string, error) {
+	listing, err := gitIn(dir).command("ls-files", "-z", "--others", "--ignored", "--exclude-standard").Output(ctx)
+	return slices.DeleteFunc(splitAtNUL(listing), func(file string) bool {
+		var info unix.Stat_t
+		return unix.Lstat(filepath.Join(dir, file), &info) != nil || !wanted(time.Unix(info.Ctim.Unix()))
+	}), err
 }
 
 // holdsNoWork reports whether a worktree is clean, and its submodules have no commit that their remotes lack.

@@ -72,7 +72,7 @@ func (s store) Load(id string) (Job, error) {
 	return job, err
 }
 
-// All lists every job, oldest first.
+// All lists every job that can be read, oldest first. The error names the others.
 func (s store) All() ([]Job, error) { return s.loadEach(s.root.Jobs()) }
 
 // stillOpen lists the jobs that are stored as open, oldest first.
@@ -87,16 +87,16 @@ func (s store) loadEach(dir string) ([]Job, error) {
 		return nil, err
 	}
 	jobs := make([]Job, 0, len(entries))
+	var spoilt error
 	for _, entry := range entries {
-		job, err := s.Load(entry.Name())
-		if errors.Is(err, ErrNoJob) {
-			continue // The job is still being written, or its submitter was killed first.
-		} else if err != nil {
-			return nil, err
+		// A job is missing while it is being written, or if its submitter was killed first.
+		if job, err := s.Load(entry.Name()); err == nil {
+			jobs = append(jobs, job)
+		} else if !errors.Is(err, ErrNoJob) {
+			spoilt = errors.Join(spoilt, err)
 		}
-		jobs = append(jobs, job)
 	}
-	return jobs, nil
+	return jobs, spoilt
 }
 
 // add stores a new job. It is indexed first, so that no open job is ever missing from the index.

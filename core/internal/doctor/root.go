@@ -95,6 +95,11 @@ func stateFiles(team *session.Team, service *delegation.Service) (f findings) {
 			f.fail(err, "make it yours to read, or move it away")
 		}
 	}
+	for _, err := range runstore.In(root).Latest() {
+		if err != nil {
+			f.add(Warning, "delete the folder of that run", "a run cannot be read: %v", err)
+		}
+	}
 	if info, err := os.Stat(root.State()); err == nil && info.Mode().Perm()&0o077 != 0 {
 		f.add(Warning, "run `"+text.ShellCommand("chmod", "700", root.State())+"`",
 			"other users can reach the briefs and reports in .mam/")

@@ -53,7 +53,10 @@ func (t tree) purgeReports() (kept []string, err error) {
 // purgeRun deletes a run's exported files, and returns those that the user has added or edited. An export makes its
 // record the newest file, and only the page is written later.
 func (t tree) purgeRun(folder string) (kept []string, err error) {
-	record, unrecorded := t.Lstat(path.Join(folder, "run.json"))
+	record, unrecorded := t.Lstat(path.Join(folder, runRecords[0]))
+	if unrecorded != nil {
+		record, unrecorded = t.Lstat(path.Join(folder, runRecords[1]))
+	}
 	return t.removeEntries(folder, func(name string, e fs.DirEntry) bool {
 		info, err := e.Info()
 		if err != nil || unrecorded == nil && e.Name() != "report.html" && info.ModTime().After(record.ModTime()) {
@@ -78,17 +81,12 @@ func (t tree) isOwnIgnoreFile(name string) bool {
 	return slices.Contains(ownIgnoreRules, string(content))
 }
 
-// purgeState deletes MAM's state, and returns the user's files that it left. MAM makes all of its own private, so what
-// others may read was put there by somebody else. The saved copies of edited skills are the user's too.
+// purgeState deletes MAM's state, and returns the user's files that it left. Among those are the notes that last, and
+// the saved copies of edited skills.
 func (t tree) purgeState() (kept []string, err error) {
 	t.removeIfEmpty(worktreesDir)
-	kept, err = t.removeEntries(stateDir, func(name string, e fs.DirEntry) bool {
-		info, err := e.Info()
-		if err != nil || name == savedDir || name == stateIgnore {
-			return false
-		}
-		return info.Mode().Perm()&0o044 == 0 || e.Type() == fs.ModeSymlink || stateName().MatchString(e.Name())
-	})
+	isOwn := func(_ string, e fs.DirEntry) bool { return stateName().MatchString(e.Name()) }
+	kept, err = t.removeEntries(stateDir, isOwn)
 	if kept = slices.DeleteFunc(kept, func(name string) bool { return name == stateIgnore }); len(kept) == 0 {
 		return nil, errors.Join(err, t.RemoveAll(stateDir))
 	}
@@ -98,10 +96,13 @@ func (t tree) purgeState() (kept []string, err error) {
 	return kept, err
 }
 
-// stateName matches the state that is MAM's whatever its mode, which a script or a restored backup may have widened.
-var stateName = text.Pattern(`^(agents|bin|jobs|locks|open-jobs|queues|runs|setup|snapshots|install\.lock|` +
-	`agent-sessions\.yaml|loop\.log|loop-freeze|loop-guard-active|reports-ignored|worktree-runs|` +
-	`(loop-checkpoint|side-checkpoint|loop-result|reset-spec)\.json)$`)
+const stateFiles = `agent-sessions\.yaml|loop\.log|loop-freeze|loop-guard-active|reports-ignored|` +
+	`(loop-checkpoint|side-checkpoint|loop-result|reset-spec)\.json`
+
+// stateName matches MAM's own entries of the state folder. The last are what a process leaves that is killed as it
+// writes.
+var stateName = text.Pattern(`^(agents|bin|jobs|locks|open-jobs|queues|runs|setup|snapshots|shell-loop|worktree-runs|` +
+	`install\.lock|install-stage|` + stateFiles + `|(diff|\.probe|\.(` + stateFiles + `|notes\.md|\.gitignore))\d+)$`)
 
 // removeEntries deletes those entries of a folder that are MAM's own, and the folder if that is all. It returns the
 // names of the others.

@@ -86,6 +86,14 @@ func (r *Reset) Recreating() ([]registry.Row, error) {
 	return purged, nil
 }
 
+// Desired lists the row with which each target would come back.
+func (r *Reset) Desired() (rows []registry.Row) {
+	for _, e := range r.spec.Agents {
+		rows = append(rows, e.desiredRow())
+	}
+	return rows
+}
+
 // exclusion says why a new reset leaves a row out. It is empty for a target.
 func (r *Reset) exclusion(row registry.Row, rows *registry.Registry) string {
 	if row.Status != registry.Running {

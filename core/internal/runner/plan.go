@@ -58,5 +58,5 @@ func (r *Runner) editedPlan(state loop.State) (string, error) {
 	if err != nil {
 		return "", fault.Failed.Errorf("the edited plan cannot be used: %w", err)
 	}
-	return plan, nil
+	return secret.Unmask(plan, state.CurrentPlan), nil
 }

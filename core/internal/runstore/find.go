@@ -62,19 +62,17 @@ func (s Store) Last(wanted func(Run) bool) (Run, error) {
 		ErrNoRun)
 }
 
-// read prefers a run's export, unless the run has gone on since. The user may have deleted either of the two.
+// read prefers a run's export, unless the run has gone on since. Either of the two may be deleted or spoilt.
 func (s Store) read(name string) (Run, error) {
-	exported, err := s.readExport(s.ExportDir(name))
-	missing := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !missing {
-		return Run{}, err
-	}
+	exported, unexported := s.readExport(s.ExportDir(name))
 	state, err := s.stateOf(name)
 	switch {
-	case err == nil && (missing || byOrder(state.Record, exported) > 0):
+	case err == nil && (unexported != nil || byOrder(state.Record, exported) > 0):
 		return Run{state.Record, s.File(name)}, nil
-	case missing:
+	case errors.Is(unexported, fs.ErrNotExist):
 		return Run{}, err
+	case unexported != nil:
+		return Run{}, unexported
 	}
 	return Run{exported, s.ExportDir(name)}, nil
 }
@@ -95,7 +93,7 @@ func (s Store) stateOf(name string) (loop.State, error) {
 func (s Store) readExport(dir string) (record loop.Record, err error) {
 	err = statefile.ReadJSON(filepath.Join(dir, RecordFile), loop.RecordVersion, &record)
 	if errors.Is(err, fs.ErrNotExist) {
-		record, err = readShellRun(dir)
+		record, err = readShellRun(dir, "")
 	}
 	return s.relocated(upgraded(record)), err
 }

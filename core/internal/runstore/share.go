@@ -57,7 +57,7 @@ func (s Store) prepareReports() error {
 	}
 	exports := 0
 	for _, entry := range entries {
-		if isExport, _ := filepath.Match(exportNames, entry.Name()); isExport {
+		if exists(filepath.Join(dir, entry.Name(), RecordFile)) || exists(filepath.Join(dir, entry.Name(), shellLog)) {
 			exports++
 		}
 	}
@@ -77,12 +77,13 @@ func (s Store) prepareReports() error {
 	return statefile.Write(s.root.State(ignoredMark), nil)
 }
 
-// ignoreExport gives an export an ignore file of its own, if that of the reports folder is the user's and does not
+// ignoreExport gives an export an ignore file of its own, if that of the reports folder is the user's and may not
 // cover exports.
 func (s Store) ignoreExport(folder string) error {
 	rules, err := os.ReadFile(filepath.Join(s.root.Reports(), ignoreFile))
 	covers := func(rule string) bool { return rule == "*" || strings.Contains(rule, exportNames) }
-	if err != nil || slices.ContainsFunc(strings.Fields(string(rules)), covers) {
+	hasExceptions := strings.Contains(string(rules), "!")
+	if err != nil || !hasExceptions && slices.ContainsFunc(strings.Fields(string(rules)), covers) {
 		return nil
 	}
 	return statefile.Write(filepath.Join(folder, ignoreFile), []byte("*\n"))

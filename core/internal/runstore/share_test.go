@@ -15,7 +15,7 @@ import (
 )
 
 func TestExportIsIgnoredWhateverItsFolderHeld(t *testing.T) {
-	for _, held := range []string{"", ".gitkeep", ".gitignore", "old/notes.md"} {
+	for _, held := range []string{"", ".gitkeep", ".gitignore", "old/notes.md", "20261224-notes.md"} {
 		root := workspace.Root{Dir: t.TempDir()}
 		assert.NilError(t, os.Mkdir(root.State(), 0o700))
 		if path := filepath.Join(root.Reports(), held); held != "" {
@@ -33,6 +33,24 @@ func TestExportIsIgnoredWhateverItsFolderHeld(t *testing.T) {
 		}
 		assert.Equal(t, string(untracked), want)
 	}
+}
+
+func TestExportIsIgnoredDespiteAnException(t *testing.T) {
+	store, record := In(workspace.Root{Dir: t.TempDir()}), loop.Record{Run: "20270101-120000000-abcdef"}
+	assert.NilError(t, errors.Join(store.root.Prepare(), os.MkdirAll(store.root.Reports(), 0o700)))
+	assert.NilError(t, os.WriteFile(filepath.Join(store.root.Reports(), ignoreFile), []byte("*\n!*/\n!*.md\n"), 0o600))
+	assert.NilError(t, store.Export(record, map[string]string{SummaryFile: "Done."}, nil))
+	assert.Assert(t, exists(filepath.Join(store.ExportDir(record.Run), ignoreFile)))
+}
+
+func TestAVerdictIsMaskedWhateverItsReviewerIsCalled(t *testing.T) {
+	t.Setenv("API_TOKEN", "12345678")
+	masked, err := Masked(loop.Record{ReviewStatus: map[string]loop.Verdict{
+		"reviewer": {Tree: "12345678", Text: "It prints 12345678."},
+	}})
+	assert.NilError(t, err)
+	assert.Equal(t, masked.ReviewStatus["reviewer"].Text, "It prints [masked].")
+	assert.Equal(t, masked.ReviewStatus["reviewer"].Tree, "12345678")
 }
 
 func TestAUsersFileOutlastsASecondExportAndPruning(t *testing.T) {

@@ -16,6 +16,9 @@ import (
 	"multi-agent-mux/core/internal/loop"
 )
 
+// shellLog is the shell loop's record of a run.
+const shellLog = "run.log"
+
 // ShellFile is a path among the working files of the shell loop.
 func (s Store) ShellFile(parts ...string) string {
 	return s.root.State(append([]string{"shell-loop"}, parts...)...)
@@ -44,20 +47,25 @@ func (s Store) BeginShellRun(run string, variables map[string]string) error {
 		os.MkdirAll(s.ShellFile("briefs"), 0o700),
 		os.MkdirAll(s.ShellFile("reports", "record"), 0o700),
 		os.WriteFile(s.ShellFile("options.sh"), []byte(script.String()), 0o600),
-		os.WriteFile(s.ShellFile("reports", "run.log"), []byte("version 1\nrun "+run+"\n"), 0o600),
+		os.WriteFile(s.ShellFile("reports", shellLog), []byte("version 1\nrun "+run+"\n"), 0o600),
 	)
 }
 
-// ShellProgress is the ID, the round and the step of the shell loop's run, if that has not been exported yet.
+// ShellProgress is the shell loop's run with each agent's last job, if that run has not been exported yet.
 func (s Store) ShellProgress() (run loop.Record, found bool) {
-	run, err := readShellRun(s.ShellFile("reports"))
-	return loop.Record{Run: run.Run, Iteration: run.Iteration, Step: run.Step}, err == nil
+	var jobs strings.Builder
+	for _, id := range s.ShellJobs() {
+		job, _ := os.ReadFile(filepath.Join(s.root.Jobs(), id, "job.json"))
+		jobs.Write(job)
+	}
+	run, err := readShellRun(s.ShellFile("reports"), jobs.String())
+	return run, err == nil
 }
 
 // readShellRun reads what the shell loop exports in place of RecordFile: a log, and a folder with the task, the jobs
-// and their reports.
-func readShellRun(dir string) (loop.Record, error) {
-	path := filepath.Join(dir, "run.log")
+// and their reports. moreJobs has the JSON of the jobs that the folder lacks.
+func readShellRun(dir, moreJobs string) (loop.Record, error) {
+	path := filepath.Join(dir, shellLog)
 	log, err := text.ReadFile(path, delegation.ReportLimit)
 	if err != nil {
 		return loop.Record{}, err
@@ -71,7 +79,7 @@ func readShellRun(dir string) (loop.Record, error) {
 		ID: filepath.Base(dir), Log: log, Task: kept("task.txt"), Changes: kept("changes.txt"),
 		Verify: kept("verify.txt"), Reports: map[string]string{},
 	}
-	for jobs := json.NewDecoder(strings.NewReader(kept("jobs.json"))); ; {
+	for jobs := json.NewDecoder(strings.NewReader(kept("jobs.json") + moreJobs)); ; {
 		var job delegation.Job
 		if jobs.Decode(&job) != nil {
 			break

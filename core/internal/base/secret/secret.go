@@ -27,6 +27,19 @@ func IsName(name string) bool {
 // Mask replaces the value of each variable with TOKEN, KEY, SECRET or PASSWORD in its name.
 func Mask(text string) string { return mask(text, values()) }
 
+// Unmask takes an edited copy of Mask(original), and gives each line that was not edited its secrets back.
+func Unmask(edited, original string) string {
+	secrets, lines := values(), strings.Split(edited, "\n")
+	originals := map[string]string{}
+	for line := range strings.SplitSeq(original, "\n") {
+		originals[mask(line, secrets)] = line
+	}
+	for i, line := range lines {
+		lines[i] = cmp.Or(originals[line], line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func mask(text string, secrets []string) string {
 	for _, value := range secrets {
 		if !strings.Contains(text, value[:shortest]) {

@@ -36,3 +36,10 @@ func TestMaskFileSplitsNoSecretBetweenItsPieces(t *testing.T) {
 	assert.NilError(t, err)
 	assert.Assert(t, string(masked) == strings.Repeat("[masked]\n", 300_000)+"end")
 }
+
+func TestUnmaskRestoresTheLinesThatWereNotEdited(t *testing.T) {
+	t.Setenv("CACHE_KEY", "12345678")
+	const original = "Read 12345678.\nWrite 12345678.\n"
+	edited := strings.Replace(Mask(original), "Write", "Delete", 1)
+	assert.Equal(t, Unmask(edited, original), "Read 12345678.\nDelete [masked].\n")
+}

@@ -13,8 +13,9 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// MaskFields returns a copy of a JSON-encodable value with its texts masked. The fields whose JSON keys match keep
-// stay as they are, because programs rely on names and hashes.
+// MaskFields returns a copy of a JSON-encodable value with its texts masked. The texts whose JSON keys match keep stay
+// as they are, because programs rely on names and hashes. An object is masked under any key, since that key may
+// be a name that the user has chosen.
 func MaskFields[T any](value T, keep *regexp.Regexp) (T, error) {
 	var masked T
 	secrets := values()
@@ -31,26 +32,26 @@ func MaskFields[T any](value T, keep *regexp.Regexp) (T, error) {
 	if err := decoder.Decode(&tree); err != nil {
 		return masked, err
 	}
-	if encoded, err = json.Marshal(maskTree(tree, secrets, keep)); err != nil {
+	if encoded, err = json.Marshal(maskTree(tree, false, secrets, keep)); err != nil {
 		return masked, err
 	}
 	err = json.Unmarshal(encoded, &masked)
 	return masked, err
 }
 
-func maskTree(node any, secrets []string, keep *regexp.Regexp) any {
+func maskTree(node any, kept bool, secrets []string, keep *regexp.Regexp) any {
 	switch node := node.(type) {
 	case string:
-		return mask(node, secrets)
+		if !kept {
+			return mask(node, secrets)
+		}
 	case []any:
 		for i, item := range node {
-			node[i] = maskTree(item, secrets, keep)
+			node[i] = maskTree(item, kept, secrets, keep)
 		}
 	case map[string]any:
 		for key, field := range node {
-			if !keep.MatchString(key) {
-				node[key] = maskTree(field, secrets, keep)
-			}
+			node[key] = maskTree(field, keep.MatchString(key), secrets, keep)
 		}
 	}
 	return node
