@@ -1,5 +1,6 @@
 #!/bin/bash
 # An agent's shell: bash inside bubblewrap. MAM writes this file at each launch, with the agent's rules at the mark.
+# shellcheck disable=SC2317 # Only those rules call the first functions.
 
 writable() { options+=(--bind-try "$1" "$1"); }
 read_only() { options+=(--ro-bind-try "$1" "$1"); }
