@@ -93,6 +93,8 @@ func TestReportOfARunThatWasNotApproved(t *testing.T) {
 	w.report("--html", "--json").Exits(2)
 	w.report(stalled.Run, "--chek").Exits(2)
 	w.Write(stalled.Reports+"/run.json", "{")
+	w.report(stalled.Run).OK().Says("stalled")
+	w.Write(".mam/runs/"+stalled.Run+"/state.json", "{")
 	w.report(stalled.Run).Exits(1).Says("run.json is damaged")
 	w.report().OK().Says("Try again.")
 }

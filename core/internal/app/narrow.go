@@ -17,9 +17,10 @@ import (
 )
 
 // narrowedIn returns a check that refuses an agent which has more permissions than the team file now gives it. The file
-// need not be trusted, because it is only a reason to refuse.
-func narrowedIn(root workspace.Root) func(registry.Row) error {
-	load := sync.OnceValues(func() (teamfile.File, error) { return teamfile.Load(root) })
+// need not be trusted, because it is only a reason to refuse. A run reads only a trusted one all the same, so that it
+// can be resumed after its creator has edited the file.
+func narrowedIn(root workspace.Root, read func(workspace.Root) (teamfile.File, error)) func(registry.Row) error {
+	load := sync.OnceValues(func() (teamfile.File, error) { return read(root) })
 	return func(row registry.Row) error {
 		file, _ := load()
 		for _, listed := range file.Agents {

@@ -80,7 +80,7 @@ func (a *App) planReset(ctx context.Context) (*reset.Reset, error) {
 		return planned, err
 	}
 	var causes []error
-	checkPermissions := narrowedIn(a.Root)
+	checkPermissions := narrowedIn(a.Root, teamfile.Load)
 	for _, row := range planned.Desired() {
 		causes = append(causes, checkPermissions(row))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/session"
+	"multi-agent-mux/core/internal/teamfile"
 )
 
 // ResumeAgents resumes the named agent or, for an empty name, every agent that is not purged. It goes on past one that
@@ -24,7 +25,7 @@ func (a *App) ResumeAgents(ctx context.Context, only string, resumed func(sessio
 	// Mending first means that a reboot needs no other command. A server that does not answer fails the command, but
 	// does not hold up the agents of other servers.
 	_, failed := a.MendDrift(ctx, false)
-	checkPermissions := narrowedIn(a.Root)
+	checkPermissions := narrowedIn(a.Root, teamfile.Load)
 	for _, row := range rows {
 		if err := checkPermissions(row); err != nil {
 			failed = errors.Join(failed, err)

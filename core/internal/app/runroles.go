@@ -10,6 +10,7 @@ import (
 	"multi-agent-mux/core/internal/loop"
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/session"
+	"multi-agent-mux/core/internal/teamfile"
 )
 
 // roster is the agents from which a run's roles are filled.
@@ -24,7 +25,7 @@ type roster struct {
 
 func (a *App) loadRoster() (roster, error) {
 	rows, err := registry.Load(a.Root)
-	return roster{team: a.Team, rows: rows, checkPermissions: narrowedIn(a.Root)}, err
+	return roster{team: a.Team, rows: rows, checkPermissions: narrowedIn(a.Root, teamfile.Trusted)}, err
 }
 
 // running lists the agents of a role. Dead agents are included, so that the run is refused instead of approved by
