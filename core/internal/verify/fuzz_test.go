@@ -3,6 +3,7 @@ package verify
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,7 +33,11 @@ func FuzzStrict(f *testing.F) {
 		}
 		return count, err
 	}
+	dollarDelimiter := regexp.MustCompile(`<<-?\s*\S*\$`)
 	f.Fuzz(func(t *testing.T, script string) {
+		if dollarDelimiter.MatchString(script) {
+			t.Skip("Unlike bash, the parser never finds the end of such a here-document, so it cannot count commands.")
+		}
 		before, err := commands(script)
 		if err != nil {
 			assert.Equal(t, strict(script), script)

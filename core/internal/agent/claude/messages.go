@@ -7,7 +7,11 @@ import (
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/base/statefile"
+	"multi-agent-mux/core/internal/base/text"
 )
+
+// saidBudget bounds the memory for one turn's messages, of which the latest are kept. It is about a million tokens.
+const saidBudget = 4 * text.MiB
 
 // withEarlierMessages puts before each end of a turn what the model said during that turn. The Stop hook carries only
 // the closing message, so the others come from the transcript.
@@ -37,7 +41,7 @@ func promptBefore(signals []agent.Event, end agent.Event) (time.Time, bool) {
 // the cursor.
 func earlierMessages(in agent.Instance, after agent.Cursor, began time.Time, end agent.Event) (said []agent.Event) {
 	awaitTranscript(in, began, end)
-	var answerID string
+	answerID, size := "", 0
 	for _, path := range mainTranscripts(in, end.Conversation) {
 		// Without the transcript, the closing message alone is the report.
 		_, _ = statefile.Scan(path, after[path], func(line []byte, _ int64) {
@@ -48,15 +52,20 @@ func earlierMessages(in agent.Instance, after agent.Cursor, began time.Time, end
 			// Each block of an answer has a record of its own.
 			if len(said) == 0 || found.Message.ID != answerID {
 				answerID = found.Message.ID
+				for ; size > saidBudget && len(said) > 1; said = said[1:] {
+					size, said[0] = size-len(said[0].Text), agent.Event{}
+				}
 				said = append(said, agent.Event{
 					Type: agent.Said, At: found.Timestamp, Conversation: end.Conversation, Final: true,
 				})
 			}
 			message := &said[len(said)-1]
+			size -= len(message.Text)
 			for _, block := range found.Message.Content {
 				message.Text = strings.TrimSpace(message.Text + "\n" + block.Text)
 				message.Final = message.Final && block.Type != "tool_use"
 			}
+			size += len(message.Text)
 		})
 	}
 	return slices.DeleteFunc(said, func(message agent.Event) bool {
