@@ -1,9 +1,9 @@
 package verify
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -33,15 +33,20 @@ func FuzzStrict(f *testing.F) {
 		}
 		return count, err
 	}
-	dollarDelimiter := regexp.MustCompile(`<<-?\s*\S*\$`)
+	reprinted := func(script string) string {
+		var out strings.Builder
+		file, _ := syntax.NewParser().Parse(strings.NewReader(script), "")
+		_ = syntax.NewPrinter().Print(&out, file)
+		return out.String()
+	}
 	f.Fuzz(func(t *testing.T, script string) {
-		if dollarDelimiter.MatchString(script) {
-			t.Skip("Unlike bash, the parser never finds the end of such a here-document, so it cannot count commands.")
-		}
 		before, err := commands(script)
 		if err != nil {
 			assert.Equal(t, strict(script), script)
 			return
+		}
+		if again, err := commands(reprinted(script)); err != nil || !maps.Equal(again, before) {
+			t.Skip("The library cannot read its own print of this script, so it cannot count the commands.")
 		}
 		after, err := commands(strict(script))
 		assert.NilError(t, err, strict(script))

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"multi-agent-mux/core/internal/base/text"
 )
 
 // helpers are the shell functions that strict adds calls to. Each starts with the status of the command before it.
@@ -29,6 +31,7 @@ func strict(script string) string {
 	if err != nil {
 		return script
 	}
+	syntax.Walk(file, escapeDollars)
 	mendAll(file.Stmts)
 	out := &strings.Builder{}
 	out.WriteString(helpers)
@@ -36,6 +39,27 @@ func strict(script string) string {
 		return script
 	}
 	return out.String()
+}
+
+// lastDollar matches a text that ends in a dollar sign which no backslash escapes.
+var lastDollar = text.Pattern(`(^|[^\\])(\\\\)*\$$`)
+
+// escapeDollars keeps a plain dollar sign from joining the "$(" that is printed in place of a backquote after it.
+func escapeDollars(node syntax.Node) bool {
+	var parts []syntax.WordPart
+	switch node := node.(type) {
+	case *syntax.Word:
+		parts = node.Parts
+	case *syntax.DblQuoted:
+		parts = node.Parts
+	}
+	for i := 1; i < len(parts); i++ {
+		plain, isPlain := parts[i-1].(*syntax.Lit)
+		if _, isCommand := parts[i].(*syntax.CmdSubst); isPlain && isCommand && lastDollar().MatchString(plain.Value) {
+			plain.Value = strings.TrimSuffix(plain.Value, "$") + `\$`
+		}
+	}
+	return true
 }
 
 // mendAll mends a list of statements that must each succeed.

@@ -50,6 +50,7 @@ func TestCommandsThatPassInAPlainShellStillPass(t *testing.T) {
 	t.Parallel()
 	for command, output := range map[string]string{
 		"false || echo handled\ntrue":                                 "handled\n",
+		"echo $`echo 5` \"$`echo 6`\" \\$`echo 7`":                    "$5 $6 $7\n",
 		"yes | head -1":                                               "y\n",
 		"seq 200000 | head -1":                                        "1\n",
 		"seq 200000 | sort -n | grep -q 1":                            "",
