@@ -144,9 +144,10 @@ func FuzzHook(f *testing.F) {
 func TestOnlyTheLatestMessagesOfAHugeTurnAreKept(t *testing.T) {
 	in := agenttest.Running(t, Kind())
 	const messages, size = 12, saidBudget / 4
+	words := strings.Repeat("x", size-3)
 	for i := range messages {
 		storeTranscript(t, in, fmt.Sprintf(`{"type":"assistant","timestamp":"1970-01-01T00:00:01Z",`+
-			`"message":{"id":"m%d","content":[{"type":"text","text":"%s%03[1]d"}]}}`+"\n", i, strings.Repeat("x", size-3)))
+			`"message":{"id":"m%d","content":[{"type":"text","text":"%s%03[1]d"}]}}`+"\n", i, words))
 	}
 	said := earlierMessages(in, nil, time.Unix(0, 0), agent.Event{At: time.Unix(2, 0), Conversation: own})
 	assert.Equal(t, len(said), 5)
