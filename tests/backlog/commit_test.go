@@ -133,3 +133,27 @@ func TestLongEachStepOfAPlanIsReviewedAndCommitted(t *testing.T) {
 	whole := w.Read(w.JobFile(jobs[len(jobs)-1].ID, "changes.diff"))
 	assert.Assert(t, strings.Contains(whole, "+draft a") && strings.Contains(whole, "+final"), whole)
 }
+
+func TestLongAPullThatEndsDuringTheCommitLosesNoWork(t *testing.T) {
+	w := newWorld(t)
+	origin := w.Dir + "/origin"
+	w.Git("clone", "-q", w.Repo, origin)
+	w.Write(origin+"/theirs.txt", "theirs\n")
+	w.Git("-C", origin, "add", "theirs.txt")
+	w.Git("-C", origin, "commit", "-qm", "Theirs")
+	w.maker.SetJobs(makerWith("git add -A; git commit -qnm wip; signal committed; await fetching"))
+	await := func(file string) string { return "until [ -e " + w.Dir + "/" + file + " ]; do sleep 0.05; done" }
+	w.Write(".git/hooks/pre-commit", "#!/bin/sh\n: >"+w.Dir+"/committing; "+await("pulled")+"\n")
+
+	loop := w.Mam("loop", "--commit", "Make a.").Start()
+	w.Await("committed")
+	slowly := "--upload-pack=" + await("committing") + "; git-upload-pack"
+	pull := w.Command("git", "pull", "--no-rebase", slowly, origin).Start()
+	w.Until("the pull has read HEAD", func() bool { return w.Exists(".git/FETCH_HEAD") })
+	w.Signal("fetching")
+	pull.Wait().OK().Says("fast-forwarding your working tree")
+	w.Write(w.Dir+"/pulled", "")
+
+	loop.Wait().OK()
+	assert.Equal(t, w.Git("show", "HEAD:a.txt", "HEAD:theirs.txt"), "draft a\ntheirs")
+}

@@ -95,8 +95,12 @@ func (d *day) allPassed(entries diary, fit func(tree, shown []string) bool) bool
 	return !slices.ContainsFunc(d.seats[1:], func(seat string) bool {
 		return !slices.ContainsFunc(entries, func(e entry) bool {
 			at := slices.Index(e.detail, "shown")
-			return strings.HasPrefix(e.who, seat) && e.what == "said" && e.detail[0] == "pass" &&
-				fit(sorted(e.detail[1:at]), e.detail[at+1:])
+			if !strings.HasPrefix(e.who, seat) || e.what != "said" || e.detail[0] != "pass" {
+				return false
+			}
+			// A merge that fails takes uncommitted edits off the disk for a moment. The diff has them all the same.
+			onDisk, shown := e.detail[1:at], e.detail[at+1:]
+			return fit(sorted(onDisk), shown) || fit(sorted(slices.Concat(onDisk, without(shown, onDisk))), shown)
 		})
 	})
 }

@@ -46,6 +46,23 @@ type CommitRequest struct {
 // It is safe to repeat, because it finds a commit that it has made before. It returns no commit, and makes none,
 // if the files are no longer that snapshot, as when a hook has changed them.
 func (r *Repo) CommitApproved(ctx context.Context, request CommitRequest) (string, error) {
+	began := time.Now()
+	head, err := r.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	parent, err := r.belowAgentCommits(ctx, request.Start, head)
+	if err != nil {
+		return "", err
+	}
+	commit, err := r.commitUnlessChanged(ctx, request)
+	if commit == "" && err == nil && parent != head {
+		err = r.restoreAfterPull(ctx, Change{parent, head}, request.To, began)
+	}
+	return commit, err
+}
+
+func (r *Repo) commitUnlessChanged(ctx context.Context, request CommitRequest) (string, error) {
 	// The user may commit at any moment. That only costs a new try, unless it has changed the files too.
 	for try := 1; ; try++ {
 		if commit, err := r.FindCommit(ctx, request.Work, request.Branch); commit != "" || err != nil {

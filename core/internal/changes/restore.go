@@ -3,7 +3,9 @@ package changes
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"multi-agent-mux/core/internal/base/fault"
 )
@@ -63,4 +65,27 @@ func (r *Repo) applyOnDisk(ctx context.Context, edits []edit) error {
 func overlapsUncommitted(files []string) error {
 	return fault.Refused.Errorf("the run's change overlaps uncommitted work in %s, so it was not brought in; "+
 		"commit that work or move it away, and try again", NameFiles(files))
+}
+
+// restoreAfterPull puts back the approved files of the agents' commits that were taken off the branch to be folded.
+// A `git pull` that sees HEAD move during its fetch makes the files follow, and so deletes that work.
+func (r *Repo) restoreAfterPull(ctx context.Context, folded Change, approved string, since time.Time) error {
+	const fetchToCheckout = 5 * time.Second
+	if !changedSince(filepath.Join(r.gitDir, "FETCH_HEAD"), since.Add(-fetchToCheckout)) ||
+		r.IsAncestor(ctx, folded.To, "HEAD") {
+		return nil
+	}
+	edits, err := r.committedEdits(ctx, folded.From, folded.To)
+	if err != nil {
+		return err
+	}
+	now, err := r.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	changed, err := r.editsBetween(ctx, now, approved)
+	if err != nil {
+		return err
+	}
+	return r.writeFiles(ctx, slices.DeleteFunc(edits, func(e edit) bool { return !slices.Contains(changed, e) }))
 }

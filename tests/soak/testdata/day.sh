@@ -68,6 +68,8 @@ review() {
 turn() {
 	read_brief
 	read_part
+	# A stand-in may be a custom agent, which has no way to signal a limit or a lost login.
+	case $MAM_SESSION:$MANNER in *-stand-in:limited | *-stand-in:logged-out) MANNER=prompt ;; esac
 	note asked "$TASK" "$MANNER"
 	case $MANNER in
 	limited) stop_failure rate_limit ;;
