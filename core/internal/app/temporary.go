@@ -8,10 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"multi-agent-mux/core/internal/agent/kinds"
 	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/loop"
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/runner"
@@ -31,14 +30,13 @@ func temporaryName(kind string) string { return "temporary-" + kind }
 func (a *App) prepareReviewers(ctx context.Context, with []string, file teamfile.File) ([]*session.Standby, error) {
 	dir := runner.ReviewFolder(a.Root, "reviewers")
 	reviewers := make([]*session.Standby, len(with))
-	var work errgroup.Group
+	var work parallel.Group
 	for i, kind := range with {
 		row := file.DesiredRow(teamfile.Member{
 			Name: temporaryName(kind), Kind: kind, Role: registry.Reviewer, Permissions: registry.ReadOnly,
 		})
 		row.Pane.Cwd, row.Owner = dir, reviewOwner
 		work.Go(func() (err error) {
-			defer debug.ExitOnPanic()
 			if err = os.MkdirAll(dir, 0o700); err == nil {
 				row, err = a.Team.Plan(row)
 			}

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 )
 
 // sight is all that one look at the working tree finds.
@@ -28,14 +26,12 @@ func (r *Repo) see(ctx context.Context) (sight, error) {
 
 func (r *Repo) seeOnce(ctx context.Context) (sight, error) {
 	now := sight{mark: mark{Time: time.Now(), Reflog: r.reflogStamp()}}
-	var group errgroup.Group
+	var group parallel.Group
 	group.Go(func() (err error) {
-		defer debug.ExitOnPanic()
 		now.snapshot, err = r.takeSnapshot(ctx)
 		return err
 	})
 	group.Go(func() (err error) {
-		defer debug.ExitOnPanic()
 		now.Head, err = r.Head(ctx)
 		return err
 	})

@@ -4,9 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 )
 
 // BeginReview chooses the base for a review of the user's own work: the commit where HEAD left ref, as in BaseTree.
@@ -162,9 +160,8 @@ func (r *Repo) holdsOnlyBaseVersions(ctx context.Context, rec record, base strin
 	g := gitIn(r.top).withObjects(r.store.objects(), r.objects)
 	g.settings = draftSettings
 	var differing []edit
-	var checks errgroup.Group
+	var checks parallel.Group
 	checks.Go(func() (err error) {
-		defer debug.ExitOnPanic()
 		differing, err = g.listEdits(ctx, base, "HEAD")
 		return err
 	})

@@ -12,9 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 )
 
 // The tags that `git ls-files -v` puts before its entries. It writes them in lower case under assume-unchanged.
@@ -91,14 +89,12 @@ func (d *draft) listing(ctx context.Context, exclude []string) (string, error) {
 		return list(append(untracked, tracked...)...)
 	}
 	var first, second string
-	var group errgroup.Group
+	var group parallel.Group
 	group.Go(func() (err error) {
-		defer debug.ExitOnPanic()
 		first, err = list(untracked...)
 		return err
 	})
 	group.Go(func() (err error) {
-		defer debug.ExitOnPanic()
 		second, err = list(tracked...)
 		return err
 	})

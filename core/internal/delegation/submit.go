@@ -11,11 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
 	"multi-agent-mux/core/internal/base/fault"
 	"multi-agent-mux/core/internal/base/lock"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/registry"
@@ -145,11 +143,8 @@ func (s *Service) writeFolder(job Job, brief string, attachments []string) error
 		}
 	}
 	// Nothing reads the brief before its job is delivered, so the two files are flushed side by side.
-	var writes errgroup.Group
-	writes.Go(func() error {
-		defer debug.ExitOnPanic()
-		return statefile.Write(s.path(job.ID, briefFile), []byte(brief))
-	})
+	var writes parallel.Group
+	writes.Go(func() error { return statefile.Write(s.path(job.ID, briefFile), []byte(brief)) })
 	added := s.add(job)
 	return cmp.Or(writes.Wait(), added)
 }

@@ -10,9 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/changes"
 	"multi-agent-mux/core/internal/loop"
 	"multi-agent-mux/core/internal/workspace"
@@ -49,11 +47,8 @@ var ErrNoChange = errors.New("there are no changes to review")
 func (r *Runner) beginReview(ctx context.Context, record *loop.Record, start Start) (err error) {
 	preparing, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	var prepare errgroup.Group
-	prepare.Go(func() error {
-		defer debug.ExitOnPanic()
-		return start.Prepare(preparing)
-	})
+	var prepare parallel.Group
+	prepare.Go(func() error { return start.Prepare(preparing) })
 	if start.Revision == nil {
 		err = r.tree.chooseBase(ctx, record, start)
 	} else {

@@ -6,11 +6,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/kinds"
-	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/changes"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/loop"
@@ -124,11 +122,10 @@ func (t *tree) look(ctx context.Context, state loop.State, wanted loop.Snapshot)
 		return seen, err
 	}
 	clear(t.unseen)
-	var work errgroup.Group
+	var work parallel.Group
 	reviewIsNext := now != base && (state.Step == loop.StepVerify || state.Step == loop.StepSettle && now != state.Tree)
 	if reviewIsNext && state.Options.Mode == loop.Full {
 		work.Go(func() error {
-			defer debug.ExitOnPanic()
 			_, err := t.unseenIn(ctx, now)
 			return err
 		})
@@ -136,20 +133,15 @@ func (t *tree) look(ctx context.Context, state loop.State, wanted loop.Snapshot)
 	changed := now != state.Tree || base != state.BaseTree || state.Changes == ""
 	if changed && now != base {
 		work.Go(func() (err error) {
-			defer debug.ExitOnPanic()
 			seen.Summary, err = t.repo.Summary(ctx, base, now)
 			return err
 		})
 	}
 	if changed && reviewIsNext {
-		work.Go(func() error {
-			defer debug.ExitOnPanic()
-			return t.saveDiff(ctx, base, now, t.store.File(state.Run, runstore.DiffFile))
-		})
+		work.Go(func() error { return t.saveDiff(ctx, base, now, t.store.File(state.Run, runstore.DiffFile)) })
 	}
 	if changed && wanted.Since != "" {
 		work.Go(func() error {
-			defer debug.ExitOnPanic()
 			// The names only explain a message, and a power cut may have spoilt the earlier snapshot.
 			seen.Differing, _ = t.repo.Files(ctx, wanted.Since, now)
 			return nil

@@ -7,9 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/base/secret"
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/loop"
@@ -41,22 +39,17 @@ func (s Store) Export(record loop.Record, texts map[string]string, writeDiff fun
 	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staged, 0o700), s.ignoreExport(staged)); err != nil {
 		return err
 	}
-	var writes errgroup.Group
+	var writes parallel.Group
 	for name, content := range texts {
 		if content != "" {
 			writes.Go(func() error {
-				defer debug.ExitOnPanic()
 				return statefile.Write(filepath.Join(staged, name), []byte(secret.Mask(content)))
 			})
 		}
 	}
-	writes.Go(func() error {
-		defer debug.ExitOnPanic()
-		return statefile.WriteJSON(filepath.Join(staged, RecordFile), record)
-	})
+	writes.Go(func() error { return statefile.WriteJSON(filepath.Join(staged, RecordFile), record) })
 	if diff := filepath.Join(staged, DiffFile); record.Tree != "" {
 		writes.Go(func() error {
-			defer debug.ExitOnPanic()
 			if err := writeDiff(diff); err != nil {
 				return err
 			}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/sync/errgroup"
-
-	"multi-agent-mux/core/internal/base/debug"
 	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/changes"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
@@ -21,7 +19,7 @@ type Standby struct {
 	team     *Team
 	agent    Agent
 	recipe   recipe
-	opening  errgroup.Group
+	opening  parallel.Group
 	launcher *handshake
 }
 
@@ -44,7 +42,6 @@ func (t *Team) Prepare(ctx context.Context, row registry.Row) (*Standby, error) 
 // Open begins to give the agent its pane and its row, and returns at once.
 func (s *Standby) Open(ctx context.Context) {
 	s.opening.Go(func() error {
-		defer debug.ExitOnPanic()
 		_, err := s.team.create(ctx, s.agent.Row, func(a *Agent, seen []mux.Trace) (err error) {
 			if s.launcher, err = s.team.openPane(ctx, a, s.recipe); err != nil {
 				return err

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"multi-agent-mux/core/internal/agent"
-	"multi-agent-mux/core/internal/base/debug"
 	"multi-agent-mux/core/internal/base/lock"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/mux"
 	"multi-agent-mux/core/internal/registry"
 )
@@ -66,7 +64,7 @@ func (t *Team) Survey(ctx context.Context) ([]AgentStatus, error) {
 	}
 	statuses, failures := make([]AgentStatus, len(rows.Sessions)), make([]error, len(rows.Sessions))
 	servers := map[serverKey]func() paneList{}
-	var looks errgroup.Group
+	var looks parallel.Group
 	looks.SetLimit(runtime.NumCPU())
 	for i, row := range rows.Sessions {
 		a, err := t.Bind(row)
@@ -81,7 +79,6 @@ func (t *Team) Survey(ctx context.Context) ([]AgentStatus, error) {
 			}
 			panes := servers[serverOf(row)]
 			looks.Go(func() error {
-				defer debug.ExitOnPanic()
 				statuses[i], failures[i] = a.status(ctx, panes(), rows)
 				return nil
 			})
