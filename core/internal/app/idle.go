@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -56,7 +55,7 @@ func checkIdle(ctx context.Context, root workspace.Root, user User, restart bool
 	if !restart {
 		return nil, refuseRunning(running, "add --restart to stop and resume them, or stop them with `mam down`")
 	}
-	lineage := proc.Lineage(os.Getpid())
+	lineage := proc.OwnLineage()
 	for _, row := range running {
 		if slices.Contains(lineage, row.Process()) {
 			return nil, fault.Refused.Errorf(

@@ -36,7 +36,7 @@ func Run(args []string, streams Streams) int {
 	_, fromRunLoop := os.LookupEnv(workspace.FreezeVariable)
 	fromRunLoop = fromRunLoop && len(args) > 1 && (args[1] == "loop" || args[1] == "run-loop")
 	streams.result = &checkedWriter{to: streams.Out}
-	err := newApp(streams).RunContext(ctx, args)
+	err := newApp(streams, args...).RunContext(ctx, args)
 	if err == nil {
 		err = streams.result.failure()
 	}
@@ -93,12 +93,22 @@ func commands(s Streams) []*cli.Command {
 	}
 }
 
-func newApp(s Streams) *cli.App {
+// commandsFor builds only the named command if it is one that agents and their hooks run in every turn, or that is
+// polled. Building them all is a tenth of the time that such a command takes.
+func commandsFor(s Streams, args []string) []*cli.Command {
+	frequent := map[string]func(Streams) *cli.Command{"job": jobCommand, "hook": hookCommand, "status": statusCommand}
+	if len(args) > 1 && frequent[args[1]] != nil {
+		return []*cli.Command{frequent[args[1]](s)}
+	}
+	return commands(s)
+}
+
+func newApp(s Streams, args ...string) *cli.App {
 	program := &cli.App{
 		Name:                      "mam",
 		Usage:                     "one coding agent implements, the others review",
 		Version:                   version.Number,
-		Commands:                  commands(s),
+		Commands:                  commandsFor(s, args),
 		Flags:                     []cli.Flag{folderFlag()},
 		Before:                    s.beforeCommand,
 		Reader:                    s.In,

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -57,8 +58,9 @@ func optionsRequest(c *cli.Context, mode loop.Mode) (request app.RunRequest, err
 	if c.IsSet("reviewer") && len(request.Reviewers) == 0 {
 		return request, usagef(c, "--reviewer names nobody")
 	}
+	given := c.LocalFlagNames()
 	for _, option := range loop.OptionTable {
-		if !c.IsSet(option.Name) {
+		if !slices.Contains(given, option.Name) {
 			continue
 		}
 		values := []string{c.String(option.Name)}

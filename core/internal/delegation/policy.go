@@ -25,8 +25,9 @@ const oversizePatience = 3 * time.Second
 type evidence struct {
 	now time.Time
 	// signals are this job's own, since its last delivery.
-	signals        []agent.Event
-	agentAlive     bool
+	signals    []agent.Event
+	agentAlive bool
+	// submitterAlive is known only of a pending job.
 	submitterAlive bool
 	status         agent.Status
 	// report is what the agent has written, once its turn is over. reportProblem says why it cannot be used.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -137,8 +136,9 @@ func (s *Service) writeFolder(job Job, brief string, attachments []string) error
 	if err := os.MkdirAll(s.Dir(job.ID), 0o700); err != nil {
 		return err
 	}
+	// Each job has its own copies, so that no agent can change what another is shown.
 	for _, source := range attachments {
-		if err := copyFile(source, s.path(job.ID, filepath.Base(source))); err != nil {
+		if err := statefile.Copy(source, s.path(job.ID, filepath.Base(source))); err != nil {
 			return err
 		}
 	}
@@ -147,21 +147,6 @@ func (s *Service) writeFolder(job Job, brief string, attachments []string) error
 	writes.Go(func() error { return statefile.Write(s.path(job.ID, briefFile), []byte(brief)) })
 	added := s.add(job)
 	return cmp.Or(writes.Wait(), added)
-}
-
-// copyFile gives each job its own copy, so that no agent can change what another is shown.
-func copyFile(source, target string) error {
-	from, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
 }
 
 // Run submits a job and waits for it. The error also says why a job that ended was not completed.

@@ -63,7 +63,7 @@ func (w *watcher) gather(ctx context.Context, job Job) (evidence, error) {
 	// Liveness comes first, so that whatever the agent signalled before it died is read too.
 	seen := evidence{
 		agentAlive:     w.present && w.agent.Alive(),
-		submitterAlive: job.Submitter.Alive(),
+		submitterAlive: job.Status == Pending && job.Submitter.Alive(),
 		now:            w.clock.Now(),
 		elapsed:        w.clock.Awake() - job.Clock,
 	}

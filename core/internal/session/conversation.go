@@ -55,12 +55,16 @@ func (a Agent) visits() []agent.Visit {
 	if a.Status != registry.Running {
 		return nil
 	}
-	in := a.Instance
 	if !a.Process().Alive() {
 		// The pid may be a stranger's by now, and so may the conversation that it holds.
-		in.Pane.PID = -1
+		a.Pane.PID = -1
 	}
-	return slices.DeleteFunc(a.Kind.Visited(in), func(visit agent.Visit) bool { return !a.Kind.ValidID(visit.ID) })
+	return a.shownVisits()
+}
+
+// shownVisits is visits for a caller that has just seen the agent alive.
+func (a Agent) shownVisits() []agent.Visit {
+	return slices.DeleteFunc(a.Kind.Visited(a.Instance), func(visit agent.Visit) bool { return !a.Kind.ValidID(visit.ID) })
 }
 
 // AwaitConversation waits until the agent's CLI shows a conversation, and returns its ID without recording it.

@@ -116,7 +116,8 @@ func (a Agent) status(ctx context.Context, server paneList, rows *registry.Regis
 		status.Drift = PaneMissing
 	default:
 		status.State = a.state(ctx)
-		if !sameConversations(a.Followed(rows), a.Row) {
+		followed := a.Row
+		if follow(&followed, a.shownVisits(), rows, false); !sameConversations(followed, a.Row) {
 			status.Drift = IDChanged
 		}
 	}

@@ -130,7 +130,7 @@ func (t *Team) save(ctx context.Context, a *Agent, change func(*registry.Registr
 // Caller returns the running row in whose pane this process runs.
 func Caller(rows *registry.Registry) (registry.Row, bool) {
 	running := rows.Running()
-	lineage := proc.Lineage(os.Getpid())
+	lineage := proc.OwnLineage()
 	for _, isCaller := range []func(registry.Row) bool{
 		func(row registry.Row) bool { return slices.Contains(lineage, row.Process()) },
 		func(row registry.Row) bool {

@@ -3,9 +3,11 @@ package proc
 import (
 	"errors"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -127,6 +129,18 @@ func Lineage(pid int) []ID {
 	}
 	return line
 }
+
+// OwnLineage is the Lineage of this process. It is read again only once the parent has ended.
+func OwnLineage() []ID {
+	if known := ownLineage.Load(); known != nil && len(*known) > 1 && (*known)[1].PID == os.Getppid() {
+		return *known
+	}
+	line := Lineage(os.Getpid())
+	ownLineage.Store(&line)
+	return line
+}
+
+var ownLineage atomic.Pointer[[]ID]
 
 func eachProcess(visit func(pid int, found stat)) {
 	for _, pid := range allPIDs() {

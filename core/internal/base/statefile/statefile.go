@@ -3,9 +3,12 @@ package statefile
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -19,6 +22,12 @@ func Write(path string, data []byte) error {
 	return nil
 }
 
+// IsTemporary reports whether a file is named like those that Write fills: a dot, the target's name, and a number.
+func IsTemporary(path string) bool {
+	name := filepath.Base(path)
+	return strings.HasPrefix(name, ".") && strings.TrimRight(name, "0123456789") != name
+}
+
 // WriteJSON is Write for a value whose JSON has a "version" key.
 func WriteJSON(path string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
@@ -26,6 +35,21 @@ func WriteJSON(path string, value any) error {
 		return err
 	}
 	return Write(path, append(data, '\n'))
+}
+
+// Copy copies a file of any size. It is for a target that nothing reads yet, so it is neither atomic nor flushed.
+func Copy(source, target string) error {
+	from, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
 }
 
 // ReadJSON refuses a file that is damaged, has no version, or is newer than version.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"multi-agent-mux/core/internal/base/statefile"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -25,10 +27,15 @@ func New() *Waker {
 }
 
 func (w *Waker) forward() {
-	for open := true; open; w.Wake() {
+	for open := true; open; {
+		var event fsnotify.Event
 		select {
-		case _, open = <-w.watcher.Events:
+		case event, open = <-w.watcher.Events:
 		case _, open = <-w.watcher.Errors:
+		}
+		// A state file that is still being written is no news. Its rename is.
+		if !statefile.IsTemporary(event.Name) {
+			w.Wake()
 		}
 	}
 }
