@@ -26,6 +26,8 @@ func TestACommitHookJudgesTheIndex(t *testing.T) {
 	w.Write("notes.txt", "The user's own, and never committed.\n")
 	w.mend("git add a.txt b.txt").Says("the index differs from the approved tree", "a.txt")
 	assert.Assert(t, !strings.Contains(w.Mam("report").Run().OK().Says("the index differs").Stdout, "changed since"))
+	w.Command("sh", "-c", "cat .agents/reports/*/summary.md").Run().OK().Says("the index differs")
+	assert.Assert(t, !strings.Contains(w.Command("sh", "-c", "ls .agents/reports/*").Run().OK().Stdout, ".edited"))
 
 	w.Write(".git/hooks/pre-commit", "#!/bin/sh\nexec .mam/bin/mam report --check\n")
 	w.Command("git", "commit", "-m", "Rejected text").Run().Exits(1).Says("staged", "a.txt")

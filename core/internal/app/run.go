@@ -82,6 +82,11 @@ func (a *App) Run(ctx context.Context, request RunRequest) (EndedRun, error) {
 }
 
 func (a *App) drive(ctx context.Context, run *openRun, request RunRequest) EndedRun {
+	run.OnOutcome = func() {
+		if !run.borrowed {
+			run.locks[0].RemoveFreeze()
+		}
+	}
 	ended := endedRun(run.Store, run.Drive(ctx))
 	a.releaseOwnAgents(ctx, ended.Record, request.keepContext)
 	// One approved task must not pass for the result of a queue that was killed.

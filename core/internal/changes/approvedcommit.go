@@ -144,10 +144,7 @@ func (r *Repo) tryCommit(ctx context.Context, request CommitRequest, now snapsho
 	if err != nil {
 		return false, err
 	}
-	d, err := r.userDraft()
-	if err != nil {
-		return false, err
-	}
+	d := r.userDraft()
 	defer d.discard()
 	paths, err := r.draftCommit(ctx, d, parent, request.Work, now)
 	if err != nil {

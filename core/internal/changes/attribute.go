@@ -13,6 +13,8 @@ import (
 type sight struct {
 	mark
 	snapshot
+	// isClean is set if HEAD, the index and the working tree are all alike.
+	isClean bool
 }
 
 func (r *Repo) see(ctx context.Context) (sight, error) {
@@ -26,17 +28,16 @@ func (r *Repo) see(ctx context.Context) (sight, error) {
 
 func (r *Repo) seeOnce(ctx context.Context) (sight, error) {
 	now := sight{mark: mark{Time: time.Now(), Reflog: r.reflogStamp()}}
-	var group parallel.Group
-	group.Go(func() (err error) {
-		now.snapshot, err = r.takeSnapshot(ctx)
+	var head tip
+	var asking parallel.Group
+	asking.Go(func() (err error) {
+		head, err = r.readTip(ctx)
 		return err
 	})
-	group.Go(func() (err error) {
-		now.Head, err = r.Head(ctx)
-		return err
-	})
-	err := group.Wait()
-	now.Tree = now.id
+	taken, err := r.takeSnapshot(ctx)
+	err = cmp.Or(err, asking.Wait())
+	now.snapshot, now.Tree, now.Head = taken, taken.id, head.commit
+	now.isClean = taken.asIndex && taken.id == head.tree
 	return now, err
 }
 

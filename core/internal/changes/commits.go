@@ -46,10 +46,7 @@ func (r *Repo) CommitTree(ctx context.Context, commit string) (string, error) {
 
 // IndexTree is the CommitTree of what `git commit` would record from an index file. With none it reads the usual one.
 func (r *Repo) IndexTree(ctx context.Context, index string) (string, error) {
-	d, err := r.store.newDraft(r.checkout)
-	if err != nil {
-		return "", err
-	}
+	d := r.store.newDraft(r.checkout)
 	defer d.discard()
 	if index = cmp.Or(index, r.index); !filepath.IsAbs(index) {
 		index = filepath.Join(r.top, index)
@@ -65,10 +62,7 @@ func (r *Repo) IndexTree(ctx context.Context, index string) (string, error) {
 }
 
 func (r *Repo) commitTree(ctx context.Context, of checkout, commit string) (storedTree, error) {
-	d, err := r.store.newDraft(of)
-	if err != nil {
-		return storedTree{}, err
-	}
+	d := r.store.newDraft(of)
 	defer d.discard()
 	if _, err := d.git.run(ctx, "read-tree", "--end-of-options", cmp.Or(commit, of.emptyTree())); err != nil {
 		return storedTree{}, err

@@ -2,11 +2,11 @@ package changes
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -22,7 +22,8 @@ var draftSettings = []string{
 // draft is a throw-away index in which a tree is put together. Nothing shares it, so it needs no lock.
 type draft struct {
 	checkout
-	folder string
+	// file is the index. It has no folder of its own, because making one takes longer than the rest of a draft.
+	file string
 	// git runs in the user's working tree, and writes to the store.
 	git git
 }
@@ -42,18 +43,19 @@ type nestedTree struct {
 	objects string
 }
 
-func (s store) newDraft(of checkout) (*draft, error) {
-	folder, err := os.MkdirTemp(s.path("drafts"), "")
-	if err != nil {
-		return nil, err
-	}
-	g := gitIn(of.top).withObjects(s.objects(), of.objects).withEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
+func (s store) newDraft(of checkout) *draft {
+	file := s.path("drafts", rand.Text())
+	g := gitIn(of.top).withObjects(s.objects(), of.objects).withEnv("GIT_INDEX_FILE=" + file)
 	// The filter of Git LFS saves a copy of each file that it reads. Here the copy goes away with the draft.
-	g.settings = append(slices.Clone(draftSettings), "lfs.storage="+filepath.Join(folder, "lfs"))
-	return &draft{of, folder, g}, nil
+	g.settings = append(slices.Clone(draftSettings), "lfs.storage="+file+".lfs")
+	return &draft{of, file, g}
 }
 
-func (d *draft) discard() { _ = os.RemoveAll(d.folder) }
+func (d *draft) discard() {
+	for _, suffix := range []string{"", ".lock", ".lfs"} {
+		_ = os.RemoveAll(d.file + suffix)
+	}
+}
 
 // copyIndex starts the draft from one of the user's, whose file times spare git from reading unchanged files.
 func (d *draft) copyIndex(path string) error {
@@ -68,7 +70,7 @@ func (d *draft) copyIndex(path string) error {
 	if err != nil {
 		return err
 	}
-	private, err := os.Create(filepath.Join(d.folder, "index"))
+	private, err := os.OpenFile(d.file, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
@@ -100,6 +102,9 @@ func (r *Repo) finish(ctx context.Context, d *draft, nested []nestedTree) (store
 	var err error
 	if tree.id, err = g.writeTree(ctx); err != nil {
 		return storedTree{}, err
+	}
+	if r.isCommitted(tree.id) { // git keeps all of a commit, so the store need not.
+		return tree, nil
 	}
 	// A nested repository has kept its own changed files, and a diff can fetch the others from it.
 	kept, err := r.keep(ctx, g, d.checkout, tree.id, func(path string) bool {

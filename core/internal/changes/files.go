@@ -77,22 +77,34 @@ func (g git) listEdits(ctx context.Context, from, to string, options ...string) 
 
 // versionsIn returns what a tree holds at each of the paths.
 func (r *Repo) versionsIn(ctx context.Context, tree string, paths []string) (map[string]version, error) {
-	versions := map[string]version{}
 	if len(paths) == 0 {
-		return versions, nil
+		return map[string]version{}, nil
 	}
+	files, err := r.listTree(ctx, tree)
+	return files.versionsAt(paths), err
+}
+
+// treeListing is what `git ls-tree` prints of all the files in a tree.
+type treeListing string
+
+func (r *Repo) listTree(ctx context.Context, tree string) (treeListing, error) {
+	out, err := r.storeGit().command("ls-tree", "-r", "-z", "--end-of-options", tree).Output(ctx)
+	return treeListing(out), err
+}
+
+func (l treeListing) versionsAt(paths []string) map[string]version {
+	versions := map[string]version{}
 	for _, path := range paths {
 		versions[path] = version{}
 	}
-	out, err := r.storeGit().command("ls-tree", "-r", "-z", "--end-of-options", tree).Output(ctx)
-	for _, line := range splitAtNUL(out) {
+	for _, line := range splitAtNUL(string(l)) {
 		description, path, _ := strings.Cut(line, "\t")
 		if _, wanted := versions[path]; wanted {
 			fields := strings.Fields(description) // These are the mode, the type and the ID.
 			versions[path] = version{fields[0], fields[2]}
 		}
 	}
-	return versions, err
+	return versions
 }
 
 // withVersions writes the tree that differs from tree in holding these versions.

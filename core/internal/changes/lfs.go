@@ -22,7 +22,7 @@ func (r *Repo) withLFSText(ctx context.Context, from, to string) (shownFrom, sho
 	if err != nil {
 		return "", "", err
 	}
-	pointers, err := r.storeGit().readBlobs(ctx, blobsOf(edits), maxLFSPointer)
+	pointers, _, err := r.storeGit().readBlobs(ctx, blobsOf(edits), maxLFSPointer)
 	if err != nil {
 		return "", "", err
 	}

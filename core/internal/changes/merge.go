@@ -45,7 +45,7 @@ func (r *Repo) mergeFile(ctx context.Context, e edit, now version) (result versi
 	if _, err := r.fetchBlobs(ctx, both); err != nil {
 		return result, false, err
 	}
-	contents, err := r.storeGit().readBlobs(ctx, blobsOf(both), maxMergedFile)
+	contents, _, err := r.storeGit().readBlobs(ctx, blobsOf(both), maxMergedFile)
 	if err != nil {
 		return result, false, err
 	}
@@ -157,10 +157,7 @@ func (r *Repo) obstructed(edits []edit) (files []string) {
 // writeFiles puts the result of mergeOnDisk on the disk. A signal does not stop it, so no file is left half written.
 func (r *Repo) writeFiles(ctx context.Context, edits []edit) error {
 	ctx = context.WithoutCancel(ctx)
-	d, err := r.userDraft()
-	if err != nil {
-		return err
-	}
+	d := r.userDraft()
 	defer d.discard()
 	var written, removed []string
 	for _, e := range edits {
@@ -202,21 +199,16 @@ func (r *Repo) removeFiles(ctx context.Context, files []string) error {
 }
 
 // userDraft is an empty draft whose git has the user's own settings, objects and storage for Git LFS.
-func (r *Repo) userDraft() (*draft, error) {
-	d, err := r.store.newDraft(r.checkout)
-	if err == nil {
-		d.git = gitIn(r.top).withEnv("GIT_INDEX_FILE=" + filepath.Join(d.folder, "index"))
-		d.git.settings = []string{"core.safecrlf=false", "core.splitIndex=false", "core.fsync=objects"}
-	}
-	return d, err
+func (r *Repo) userDraft() *draft {
+	d := r.store.newDraft(r.checkout)
+	d.git = gitIn(r.top).withEnv("GIT_INDEX_FILE=" + d.file)
+	d.git.settings = []string{"core.safecrlf=false", "core.splitIndex=false", "core.fsync=objects"}
+	return d
 }
 
 // writeInGit returns the tree that fill puts into a userDraft.
 func (r *Repo) writeInGit(ctx context.Context, fill func(*draft) error) (string, error) {
-	d, err := r.userDraft()
-	if err != nil {
-		return "", err
-	}
+	d := r.userDraft()
 	defer d.discard()
 	if err := fill(d); err != nil {
 		return "", err

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -14,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"multi-agent-mux/core/internal/base/parallel"
 )
 
 func newHash(name string) hash.Hash {
@@ -50,32 +53,42 @@ func (g git) sizes(ctx context.Context, ids []string) (map[string]int64, error) 
 	return found, err
 }
 
-// readBlobs returns the content of those blobs that git can find and that have at most limit bytes.
-func (g git) readBlobs(ctx context.Context, ids []string, limit int64) (map[string]string, error) {
-	sizes, err := g.sizes(ctx, ids)
-	if err != nil {
-		return nil, err
-	}
-	return g.readSized(ctx, sizes, limit)
-}
-
-// readSized is readBlobs for a caller that has the sizes.
-func (g git) readSized(ctx context.Context, sizes map[string]int64, limit int64) (map[string]string, error) {
-	var wanted []string
-	for id, size := range sizes {
-		if size <= limit {
-			wanted = append(wanted, id)
-		}
-	}
-	out, err := g.feed(ctx, wanted, "\n", "cat-file", "--batch=")
+// readBlobs returns the content of those blobs that have at most limit bytes, and whether git has found all the IDs.
+func (g git) readBlobs(ctx context.Context, ids []string, limit int64) (map[string]string, bool, error) {
 	contents := map[string]string{}
+	if len(ids) == 0 {
+		return contents, true, nil
+	}
+	// The git that reads them starts while another still measures them, since starting is most of the time.
+	requests, request := io.Pipe()
+	var sizes map[string]int64
+	var wanted []string
+	var measuring parallel.Group
+	measuring.Go(func() (err error) {
+		defer request.Close()
+		sizes, err = g.sizes(ctx, ids)
+		for id, size := range sizes {
+			if size <= limit {
+				wanted = append(wanted, id)
+				_, _ = fmt.Fprintln(request, id)
+			}
+		}
+		return err
+	})
+	read := g.command("cat-file", "--batch=")
+	read.Stdin = requests
+	out, err := read.Output(ctx)
+	if err = errors.Join(requests.Close(), cmp.Or(measuring.Wait(), err)); err != nil {
+		return nil, false, err
+	}
 	for _, id := range wanted { // Each comes between an empty header line and a line break.
 		if int64(len(out)) < sizes[id]+2 {
-			return nil, errors.Join(err, fmt.Errorf("git could not read the object %s", id))
+			return nil, false, fmt.Errorf("git could not read the object %s", id)
 		}
 		contents[id], out = out[1:1+sizes[id]], out[sizes[id]+2:]
 	}
-	return contents, err
+	isMissing := func(id string) bool { _, found := sizes[id]; return !found }
+	return contents, !slices.ContainsFunc(ids, isMissing), nil
 }
 
 func (g git) writeBlob(ctx context.Context, content string) (id string, err error) {

@@ -59,6 +59,8 @@ type record struct {
 	// Started is when the latest run began, and StartHead is the commit on which it did.
 	Started   time.Time `json:"started,omitzero"`
 	StartHead string    `json:"start_head,omitempty"`
+	// StartedClean is set if HEAD, the index and the working tree were then alike, and held no recorded edit.
+	StartedClean bool `json:"started_clean,omitempty"`
 	// Since is the start of the first run after the last approval, and Commits were made in runs since then.
 	Since   time.Time `json:"since,omitzero"`
 	Commits []Commit  `json:"commits,omitempty"`
@@ -158,5 +160,6 @@ func removeObjectsExcept(objects string, ids []string) {
 	}
 	for _, file := range unused {
 		_ = os.Remove(file)
+		_ = os.Remove(filepath.Dir(file)) // Every later search would read an empty folder.
 	}
 }

@@ -47,6 +47,43 @@ func TestTheVersionThatAFixReplacedStaysUnapproved(t *testing.T) {
 	assert.Equal(t, p.begin(false).shown(), "long: +call(first, try)")
 }
 
+func TestAVersionStagedBeforeARunIsNamedThoughTheFilesAreAsInHead(t *testing.T) {
+	t.Parallel()
+	for name, putBack := range map[string]string{"edited": "git show HEAD:long >long", "deleted": "rm long"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, withRemote)
+			if name == "deleted" {
+				p.sh("git rm -q long; git commit -qm gone")
+			}
+			p.begin(false).turn(rejected + "git add long").reject()
+			p.sh(putBack)
+			r := p.begin(false).turn("echo good >n")
+			r.approve()
+			_, inIndex, err := r.repo.OtherVersions(t.Context(), r.Base, r.Tree)
+			assert.NilError(t, err)
+			assert.DeepEqual(t, inIndex, []string{"long"})
+		})
+	}
+}
+
+func TestHeadIsSeenToMoveWithoutAReflog(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, committed+"git config core.logAllRefUpdates false; rm -r .git/logs")
+	repo := p.open()
+	const commit = "git commit -q --allow-empty -m more"
+	for _, move := range []string{
+		":", commit, commit + "; git pack-refs --all", commit + "; git pack-refs --all", "git reset -q --soft HEAD^",
+		"git switch -q --detach HEAD^", "git switch -q main", "git update-ref refs/heads/main HEAD^",
+		"git switch -q --orphan none",
+	} {
+		p.sh(move)
+		head, err := repo.Head(t.Context())
+		assert.NilError(t, err)
+		assert.Equal(t, head, strings.TrimSpace(p.sh("git rev-parse -q --verify HEAD || :")), move)
+	}
+}
+
 func (p project) wantRefusal(cause string) {
 	p.Helper()
 	_, err := p.open().BeginRun(p.Context(), false, changes.CreatorWorking)

@@ -130,10 +130,7 @@ func (r *Repo) byRepository(blobs map[string]string) map[string]map[string]strin
 }
 
 func (r *Repo) readFromDisk(ctx context.Context, owner checkout, blobs map[string]string) error {
-	d, err := r.store.newDraft(owner)
-	if err != nil {
-		return err
-	}
+	d := r.store.newDraft(owner)
 	defer d.discard()
 	paths := slices.Sorted(maps.Values(blobs))
 	return d.addFiles(ctx, slices.DeleteFunc(paths, func(path string) bool { return !isFile(owner.top, path) }))

@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Repo is one working tree. Its methods may be called concurrently, also from several processes.
@@ -29,6 +30,8 @@ type Repo struct {
 	known sync.Map
 	// nestedIn maps the top of a repository to the nested ones that its latest snapshot found.
 	nestedIn sync.Map
+	// lastTip is what git last said of HEAD.
+	lastTip atomic.Pointer[tip]
 }
 
 // Open finds the working tree that holds dir. Snapshots cover all of it, less the untracked files that match exclude
@@ -50,11 +53,6 @@ func Open(ctx context.Context, dir, stateDir string, exclude []string) (*Repo, e
 
 // Top is the folder from which the paths in snapshots count.
 func (r *Repo) Top() string { return r.top }
-
-// Head is the commit that is checked out, or nothing before the first commit.
-func (r *Repo) Head(ctx context.Context) (string, error) {
-	return gitIn(r.top).resolve(ctx, "HEAD")
-}
 
 // Tracks reports whether the index has a file, given by its path from the folder that was opened.
 func (r *Repo) Tracks(ctx context.Context, path string) bool {

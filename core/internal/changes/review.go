@@ -119,10 +119,8 @@ func (r *Repo) OtherVersions(ctx context.Context, base, approved string) (inHead
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(rec.Edits) == 0 && rec.Last.Head == rec.StartHead && !changedSince(r.index, rec.Started) {
-		return nil, nil, nil
-	}
-	if r.holdsOnlyBaseVersions(ctx, rec, base) {
+	asAtStart := rec.Last.Head == rec.StartHead && !changedSince(r.index, rec.Started)
+	if asAtStart && (rec.StartedClean || len(rec.Edits) == 0) || r.holdsOnlyBaseVersions(ctx, rec, base) {
 		return nil, nil, nil
 	}
 	head, err := r.BaseTree(ctx, "")

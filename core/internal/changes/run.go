@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"multi-agent-mux/core/internal/base/fault"
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/base/text"
 )
 
@@ -59,6 +60,7 @@ func (r *Repo) BeginRun(ctx context.Context, fresh bool, watch Watch) (View, err
 			return err
 		}
 		rec.Last, rec.Started, rec.StartHead = now.mark, now.Time, now.Head
+		rec.StartedClean = now.isClean && view.Base == now.Tree
 		return r.setWatch(ctx, rec, watch)
 	})
 	if err == nil {
@@ -262,10 +264,21 @@ func (r *Repo) strike(ctx context.Context, rec *record, tree string) (err error)
 	if last := len(rec.Pending) - 1; last >= 0 && rec.Pending[last].To == tree {
 		rec.Pending = rec.Pending[:last]
 	}
-	if err := r.listPending(ctx, rec); err != nil {
+	if len(rec.Edits)+len(rec.Pending) == 0 {
+		return nil
+	}
+	var pending parallel.Group
+	pending.Go(func() error { return r.listPending(ctx, rec) })
+	files, unlisted := r.listTree(ctx, tree)
+	if err := pending.Wait(); err != nil {
 		return err
 	}
-	rec.Edits, err = r.absentFrom(ctx, rec.Edits, tree)
+	if unlisted != nil { // Listing the pending edits brings back a snapshot that was lost.
+		if files, err = r.listTree(ctx, tree); err != nil {
+			return err
+		}
+	}
+	rec.Edits, err = r.absentFrom(ctx, rec.Edits, files.versionsAt(pathsOf(rec.Edits)))
 	return err
 }
 

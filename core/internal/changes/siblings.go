@@ -46,7 +46,11 @@ func (r *Repo) withSiblingsEdits(own []edit) (edits []edit) {
 func (r *Repo) strikeFromSiblings(ctx context.Context, tree string) {
 	for _, sibling := range r.siblings() {
 		_ = sibling.updateRecord(ctx, func(rec *record) error {
-			absent, err := r.absentFrom(ctx, rec.Edits, tree)
+			versions, err := r.versionsIn(ctx, tree, pathsOf(rec.Edits))
+			if err != nil {
+				return err
+			}
+			absent, err := r.absentFrom(ctx, rec.Edits, versions)
 			// What this tree lacks may well be in the other one, so it does not become dormant there.
 			for i, e := range absent {
 				if at := slices.IndexFunc(rec.Edits, e.isPartOf); at >= 0 {

@@ -14,6 +14,8 @@ type snapshot struct {
 	conflicts []string
 	// flagged are the entries whose edits the user hides from git, by assume-unchanged or skip-worktree.
 	flagged []entry
+	// asIndex is set if the working tree holds just what the index does.
+	asIndex bool
 }
 
 // Snapshot returns the ID of the working tree as it is now. Seeing that it is as before takes one git process.
@@ -34,10 +36,7 @@ func (r *Repo) takeSnapshot(ctx context.Context) (snapshot, error) {
 }
 
 func (r *Repo) snapshotOf(ctx context.Context, of checkout, exclude []string) (snapshot, error) {
-	d, err := r.store.newDraft(of)
-	if err != nil {
-		return snapshot{}, err
-	}
+	d := r.store.newDraft(of)
 	defer d.discard()
 	if err := d.copyIndex(of.index); err != nil {
 		return snapshot{}, err
@@ -48,6 +47,7 @@ func (r *Repo) snapshotOf(ctx context.Context, of checkout, exclude []string) (s
 	}
 	r.nestedIn.Store(of.top, found.nested)
 	taken := snapshot{conflicts: found.conflicts, flagged: found.flagged}
+	taken.asIndex = !found.amended && len(found.dirty)+len(found.nested) == 0
 	var nested []nestedTree
 	for _, folder := range found.nested {
 		tree, flagged, err := r.snapshotNested(ctx, of, folder, exclude)
@@ -117,8 +117,7 @@ func (r *Repo) withStalePin(
 		return tree, err
 	}
 	// Both questions fail where a commit is missing, which leaves their answers at no.
-	_, ahead, _ := gitIn(inner.top).ask(ctx, "merge-base", "--is-ancestor", pin.ID, "HEAD")
-	if ahead {
+	if gitIn(inner.top).isAncestor(ctx, pin.ID, "HEAD") {
 		pinnedOnce, _ := gitIn(outer.top).run(ctx, "log", "-1", "--format=%H", "--no-renames",
 			"--ignore-submodules=none", "--find-object="+head, "--", ":(literal)"+pin.path)
 		if pinnedOnce == "" {

@@ -182,6 +182,15 @@ func TestAKilledGitLeavesNoLock(t *testing.T) {
 	assert.Equal(t, p.sh("find . -name '*.lock'"), "")
 }
 
+func TestDraftOfAnOldIndexOutlastsAnotherProcessOpening(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, committed)
+	p.open()
+	p.sh("cd .mam/snapshots/*/drafts; touch -t 200101010101 copy")
+	p.open()
+	assert.Equal(t, p.sh("ls .mam/snapshots/*/drafts"), "copy\n")
+}
+
 func TestConcurrentSnapshotsAgree(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, committed+nested+"echo two >a; git add a; echo two >n; touch .git/index.lock")

@@ -53,9 +53,13 @@ func openStore(stateDir, hashName string) (store, error) {
 // removeOldDrafts clears up after killed processes. Their drafts block nothing, so it waits until none can be in use.
 func (s store) removeOldDrafts() {
 	drafts, _ := os.ReadDir(s.path("drafts"))
+	dayAgo := time.Now().Add(-24 * time.Hour)
 	for _, draft := range drafts {
-		if info, err := draft.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(s.path("drafts", draft.Name()))
+		path := s.path("drafts", draft.Name())
+		// A new copy of the user's index has the modification time of the original, which may be old.
+		isNewCopy := !draft.IsDir() && changedSince(path, dayAgo)
+		if info, err := draft.Info(); err == nil && info.ModTime().Before(dayAgo) && !isNewCopy {
+			_ = os.RemoveAll(path)
 		}
 	}
 }

@@ -32,6 +32,8 @@ type survey struct {
 	dirty []string
 	// amendments take out of the draft what is gone from the disk, or hides something on it.
 	amendments []string
+	// amended is set once any have been made.
+	amended bool
 	// nested folders are repositories of their own.
 	nested    []entry
 	conflicts []string
@@ -55,6 +57,7 @@ func (d *draft) survey(ctx context.Context, exclude []string) (survey, error) {
 		if err := d.git.amendIndex(ctx, found.amendments); err != nil {
 			return survey{}, err
 		}
+		found.amended = true
 	}
 	return survey{}, fmt.Errorf("files in %s keep disappearing; stop what is removing them and try again", d.top)
 }

@@ -60,12 +60,9 @@ func (r *Repo) without(ctx context.Context, edits []edit, tree string) (string, 
 	return tree, undone, err
 }
 
-// absentFrom returns the edits, and the parts of edits, that a tree does not hold. They are all dormant.
-func (r *Repo) absentFrom(ctx context.Context, edits []edit, tree string) ([]edit, error) {
-	versions, err := r.versionsIn(ctx, tree, pathsOf(edits))
-	if err != nil {
-		return nil, err
-	}
+// absentFrom returns the edits, and the parts of edits, that these versions of their files do not hold.
+// They are all dormant.
+func (r *Repo) absentFrom(ctx context.Context, edits []edit, versions map[string]version) ([]edit, error) {
 	texts, err := r.loadTexts(ctx, edits, versions)
 	if err != nil {
 		return nil, err
@@ -103,17 +100,13 @@ func (r *Repo) loadTexts(ctx context.Context, edits []edit, now map[string]versi
 			wanted = append(wanted, e, edit{Path: e.Path, After: now[e.Path]})
 		}
 	}
-	ids := blobsOf(wanted)
-	sizes, err := r.storeGit().sizes(ctx, ids)
-	if err != nil || slices.ContainsFunc(ids, func(id string) bool { _, found := sizes[id]; return !found }) {
+	contents, foundAll, err := r.storeGit().readBlobs(ctx, blobsOf(wanted), maxTextFile)
+	if !foundAll {
 		if _, err := r.fetchBlobs(ctx, wanted); err != nil {
 			return texts{}, err
 		}
-		if sizes, err = r.storeGit().sizes(ctx, ids); err != nil {
-			return texts{}, err
-		}
+		contents, _, err = r.storeGit().readBlobs(ctx, blobsOf(wanted), maxTextFile)
 	}
-	contents, err := r.storeGit().readSized(ctx, sizes, maxTextFile)
 	maps.DeleteFunc(contents, func(_, content string) bool { return !isText(content) })
 	return texts{r, contents}, err
 }

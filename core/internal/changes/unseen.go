@@ -22,11 +22,25 @@ import (
 // Unseen describes, for reviewers, what the runs since the last approval have changed that no diff of tree shows.
 // It is empty if there is nothing.
 func (r *Repo) Unseen(ctx context.Context, tree string) (string, error) {
+	ignored, err := r.IgnoredPaths(ctx)
+	if err != nil {
+		return "", err
+	}
+	return r.UnseenAmong(ctx, tree, ignored)
+}
+
+// IgnoredPaths walks the working tree for UnseenAmong. It needs no snapshot, so it can run while one is taken.
+func (r *Repo) IgnoredPaths(ctx context.Context) ([]string, error) {
+	return ignoredPaths(ctx, r.top, r.exclude)
+}
+
+// UnseenAmong is Unseen for a caller that has the IgnoredPaths.
+func (r *Repo) UnseenAmong(ctx context.Context, tree string, ignored []string) (string, error) {
 	rec, err := r.readRecord()
 	if err != nil || rec.Since.IsZero() {
 		return "", err
 	}
-	ignored, err := r.ignoredChanges(ctx, r.checkout, r.exclude, rec.Since)
+	ignored, err = r.ignoredChanges(ctx, r.top, r.exclude, ignored, rec.Since)
 	if err != nil {
 		return "", err
 	}
@@ -116,28 +130,34 @@ func newPathIn(header string) string {
 	return strings.TrimSuffix(path, "\t")
 }
 
-// changedSince goes by the time of a file's last change of status, which unlike its other times cannot be set.
-func changedSince(path string, since time.Time) bool {
+// changeTime is the time of a file's last change of status, which unlike its other times cannot be set.
+func changeTime(path string) (changed time.Time, found bool) {
 	var status unix.Stat_t
-	return unix.Lstat(path, &status) == nil && !time.Unix(status.Ctim.Unix()).Before(since)
+	err := unix.Lstat(path, &status)
+	return time.Unix(status.Ctim.Unix()), err == nil
 }
 
-// ignoredChanges lists the ignored and excluded paths that have changed since a time, in nested repositories too.
-// A folder stands for its files, unless they are few.
-func (r *Repo) ignoredChanges(ctx context.Context, of checkout, exclude []string, since time.Time) ([]string, error) {
-	ignored, err := ignoredPaths(ctx, of.top, exclude)
-	if err != nil {
-		return nil, err
-	}
-	var changed []string
+func changedSince(path string, since time.Time) bool {
+	changed, found := changeTime(path)
+	return found && !changed.Before(since)
+}
+
+// ignoredChanges lists those of a repository's ignored paths that have changed since a time, and those of the
+// repositories nested in it. A folder stands for its files, unless they are few.
+func (r *Repo) ignoredChanges(
+	ctx context.Context, top string, exclude, ignored []string, since time.Time,
+) (changed []string, err error) {
 	for _, path := range ignored {
-		changed = append(changed, changedBelow(ctx, of.top, path, since)...)
+		changed = append(changed, changedBelow(ctx, top, path, since)...)
 	}
-	nested, _ := r.nestedIn.Load(of.top)
+	nested, _ := r.nestedIn.Load(top)
 	folders, _ := nested.([]entry)
 	for _, folder := range folders {
-		inner := checkout{top: filepath.Join(of.top, folder.path)}
-		below, err := r.ignoredChanges(ctx, inner, patternsBelow(folder.path, exclude), since)
+		inner, patterns := filepath.Join(top, folder.path), patternsBelow(folder.path, exclude)
+		below, err := ignoredPaths(ctx, inner, patterns)
+		if err == nil {
+			below, err = r.ignoredChanges(ctx, inner, patterns, below, since)
+		}
 		if err != nil {
 			return nil, err
 		}

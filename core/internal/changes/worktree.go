@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"multi-agent-mux/core/internal/base/statefile"
 	"multi-agent-mux/core/internal/base/text"
 )
@@ -173,8 +171,8 @@ func RemoveWorktree(ctx context.Context, root, dir string) error {
 func IgnoredFiles(ctx context.Context, dir string, wanted func(time.Time) bool) ([]string, error) {
 	listing, err := gitIn(dir).command("ls-files", "-z", "--others", "--ignored", "--exclude-standard").Output(ctx)
 	return slices.DeleteFunc(splitAtNUL(listing), func(file string) bool {
-		var info unix.Stat_t
-		return unix.Lstat(filepath.Join(dir, file), &info) != nil || !wanted(time.Unix(info.Ctim.Unix()))
+		changed, found := changeTime(filepath.Join(dir, file))
+		return !found || !wanted(changed)
 	}), err
 }
 

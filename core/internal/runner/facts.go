@@ -181,7 +181,7 @@ func (g *gathering) attachChange(ctx context.Context) {
 }
 
 func (g *gathering) attachDiff(ctx context.Context, from, path string) {
-	g.err = errors.Join(g.err, g.runner.tree.saveDiff(ctx, from, g.state.Tree, path))
+	g.err = errors.Join(g.err, g.runner.tree.diffs.save(ctx, from, g.state.Tree, path))
 	g.attachments = append(g.attachments, path)
 }
 

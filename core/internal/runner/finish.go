@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/loop"
 	"multi-agent-mux/core/internal/runstore"
@@ -14,18 +15,7 @@ import (
 // out, and loses its checkpoint last, so a crash on the way can be resumed.
 func (r *Runner) finish(ctx context.Context) {
 	r.leave(ctx)
-	remarks, err := r.tree.end(ctx, r.state)
-	if err != nil { // The record then counts too much as unapproved, which is no reason to change the outcome.
-		r.User.Notef("warning: the next run may have these edits reviewed again: %v", err)
-	}
-	for _, remark := range remarks {
-		r.apply(loop.Remarked{Text: remark})
-	}
-	err = r.takeEditedPlan()
-	if err == nil { // An edit that cannot be read stays where it is, for the user to mend.
-		err = r.export(ctx, r.state.Record)
-	}
-	r.abortOn(err)
+	r.abortOn(r.recordAndExport(ctx))
 	r.abortOn(r.Store.Save(r.state))
 	if r.state.Outcome.Reached() || r.state.Options.Mode != loop.Full {
 		r.abortOn(r.Store.Close(r.state.Record))
@@ -33,6 +23,36 @@ func (r *Runner) finish(ctx context.Context) {
 	if r.state.Outcome.Reached() && r.state.Options.Cleanup {
 		r.removeJobs()
 	}
+}
+
+// recordAndExport updates the record of unapproved edits while it exports the reports.
+func (r *Runner) recordAndExport(ctx context.Context) error {
+	var remarks []string
+	var work parallel.Group
+	ended := r.state
+	work.Go(func() (err error) {
+		remarks, err = r.tree.end(ctx, ended)
+		return err
+	})
+	work.Go(func() error {
+		r.OnOutcome()
+		return nil
+	})
+	err := r.takeEditedPlan()
+	if err == nil { // An edit that cannot be read stays where it is, for the user to mend.
+		err = r.export(ctx, r.state.Record)
+	}
+	// After a failure, the record counts too much as unapproved, which is no reason to change the outcome.
+	if err := work.Wait(); err != nil {
+		r.User.Notef("warning: the next run may have these edits reviewed again: %v", err)
+	}
+	for _, remark := range remarks {
+		r.apply(loop.Remarked{Text: remark})
+	}
+	if err != nil || len(remarks) == 0 {
+		return err
+	}
+	return r.export(ctx, r.state.Record) // Remarks are rare, so the first export has not waited for them.
 }
 
 func (r *Runner) export(ctx context.Context, record loop.Record) error {
@@ -44,7 +64,8 @@ func (r *Runner) export(ctx context.Context, record loop.Record) error {
 		}
 	}
 	return r.Store.Export(record, texts, func(path string) error {
-		return r.tree.repo.SaveDiff(ctx, record.BaseTree, record.Tree, path)
+		shown := r.Store.File(record.Run, runstore.DiffFile)
+		return r.tree.diffs.copy(ctx, record.BaseTree, record.Tree, shown, path)
 	})
 }
 

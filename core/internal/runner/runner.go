@@ -38,6 +38,8 @@ type Runner struct {
 	Show func(loop.Record)
 	// OnBlocked is called when a job has come to need a person.
 	OnBlocked func(run string, job loop.JobRecord)
+	// OnOutcome is called once the run has an outcome. Its export goes on meanwhile.
+	OnOutcome func()
 	// Summarize gives the text of the exported summary.
 	Summarize func(loop.Record) string
 	// StartStandIn has an agent's stand-in running, in dir or else in that agent's folder.

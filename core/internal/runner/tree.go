@@ -1,14 +1,12 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"sync"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/kinds"
-	"multi-agent-mux/core/internal/base/parallel"
 	"multi-agent-mux/core/internal/changes"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/loop"
@@ -28,9 +26,7 @@ type tree struct {
 	// resumed is set if the run's earlier snapshots were taken by another process, perhaps before a power cut.
 	resumed bool
 
-	mutex sync.Mutex
-	// written names the two trees whose diff each of the run's diff files holds.
-	written map[string][2]string
+	diffs diffs
 
 	unseenMutex sync.Mutex
 	// unseen holds what reviewers must be told about a tree besides its diff. It is valid until the next look, since
@@ -68,7 +64,7 @@ func isConfined(root workspace.Root, name string) bool {
 
 func openTree(ctx context.Context, root workspace.Root, store runstore.Store, record loop.Record) (*tree, error) {
 	repo, err := OpenForRun(ctx, root, record.Options)
-	return &tree{repo: repo, store: store, written: map[string][2]string{}, unseen: map[string]string{}}, err
+	return &tree{repo: repo, store: store, diffs: diffs{repo: repo}, unseen: map[string]string{}}, err
 }
 
 // watchFor says whose the tree's next changes are, going by the creator's latest job.
@@ -104,99 +100,4 @@ func (t *tree) update(ctx context.Context, watch changes.Watch) error {
 		t.view = view
 	}
 	return err
-}
-
-// look takes a snapshot. It describes the tree too, since the rules may send it to review without another look.
-func (t *tree) look(ctx context.Context, state loop.State, wanted loop.Snapshot) (event loop.Event, err error) {
-	if state.Options.Mode == loop.Full {
-		err = t.update(ctx, watchFor(state, changes.CreatorIdle))
-	} else if state.Options.Checkout == "" { // A revision never changes.
-		t.view.Tree, err = t.repo.Snapshot(ctx)
-	}
-	base, now := state.ReviewBase(t.view.Base), t.view.Tree
-	seen := loop.Seen{Base: t.view.Base, Tree: now, Head: t.view.Head, Summary: state.Changes}
-	if len(t.view.Stray) > 0 {
-		seen.Stray, t.view.Stray = changes.NameFiles(t.view.Stray), nil
-	}
-	if err != nil {
-		return seen, err
-	}
-	clear(t.unseen)
-	var work parallel.Group
-	reviewIsNext := now != base && (state.Step == loop.StepVerify || state.Step == loop.StepSettle && now != state.Tree)
-	if reviewIsNext && state.Options.Mode == loop.Full {
-		work.Go(func() error {
-			_, err := t.unseenIn(ctx, now)
-			return err
-		})
-	}
-	changed := now != state.Tree || base != state.BaseTree || state.Changes == ""
-	if changed && now != base {
-		work.Go(func() (err error) {
-			seen.Summary, err = t.repo.Summary(ctx, base, now)
-			return err
-		})
-	}
-	if changed && reviewIsNext {
-		work.Go(func() error { return t.saveDiff(ctx, base, now, t.store.File(state.Run, runstore.DiffFile)) })
-	}
-	if changed && wanted.Since != "" {
-		work.Go(func() error {
-			// The names only explain a message, and a power cut may have spoilt the earlier snapshot.
-			seen.Differing, _ = t.repo.Files(ctx, wanted.Since, now)
-			return nil
-		})
-	}
-	err = work.Wait()
-	return seen, err
-}
-
-// saveDiff writes a diff once, however many jobs are shown it.
-func (t *tree) saveDiff(ctx context.Context, from, to, path string) error {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if t.written[path] == [2]string{from, to} {
-		return nil
-	}
-	delete(t.written, path)
-	err := t.repo.SaveDiff(ctx, from, to, path)
-	if err == nil {
-		t.written[path] = [2]string{from, to}
-	}
-	return err
-}
-
-// lastReviewed is the tree from which a reviewer is shown what the creator has changed since its verdict.
-func (t *tree) lastReviewed(ctx context.Context, verdict loop.Verdict, base string) string {
-	if t.resumed && t.repo.IsLost(ctx, verdict.Tree) {
-		return base
-	}
-	if verdict.BaseTree == "" || verdict.BaseTree == base {
-		return verdict.Tree
-	}
-	moved, _ := t.repo.OnBase(ctx, verdict.Tree, verdict.BaseTree, base)
-	return cmp.Or(moved, verdict.Tree)
-}
-
-// unseenIn searches once, however many reviewers are told.
-func (t *tree) unseenIn(ctx context.Context, tree string) (string, error) {
-	t.unseenMutex.Lock()
-	defer t.unseenMutex.Unlock()
-	if unseen, known := t.unseen[tree]; known {
-		return unseen, nil
-	}
-	unseen, err := t.repo.Unseen(ctx, tree)
-	if err == nil {
-		t.unseen[tree] = unseen
-	}
-	return unseen, err
-}
-
-// beyondDiff is what reviewers must know of the change that its saved diff does not show.
-func (t *tree) beyondDiff(ctx context.Context, state loop.State) (string, error) {
-	unseen, unread := t.unseenIn(ctx, state.Tree)
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	hidden, err := changes.HiddenText(t.store.File(state.Run, runstore.DiffFile))
-	return unseen + hidden, cmp.Or(unread, err)
 }

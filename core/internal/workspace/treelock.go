@@ -236,9 +236,14 @@ func (h *HeldTree) Announce(run string) error {
 
 // Release removes the marker, and for the main tree the frozen skills, and then lets go.
 func (h *HeldTree) Release() {
+	h.RemoveFreeze()
+	_ = os.Remove(h.tree.marker)
+	h.Lock.Release()
+}
+
+// RemoveFreeze removes the copy of the skills that run_loop.sh has made for the holder, if there is one.
+func (h *HeldTree) RemoveFreeze() {
 	if h.tree.isMain() {
 		h.tree.root.removeFreeze("")
 	}
-	_ = os.Remove(h.tree.marker)
-	h.Lock.Release()
 }
