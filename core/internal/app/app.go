@@ -47,6 +47,17 @@ func BeginRoot() (workspace.Root, error) {
 
 // Open reads the repository's settings, and connects its team with its jobs.
 func Open(root workspace.Root, user User) (*App, error) {
+	a, err := OpenForAgent(root, user)
+	if err != nil {
+		return nil, err
+	}
+	root.Remember()
+	return a, a.claimState(context.Background())
+}
+
+// OpenForAgent is Open for what an agent says of its job. The job's submitter has opened the repository before, so
+// the registry need not be read to see whether it has been moved or copied.
+func OpenForAgent(root workspace.Root, user User) (*App, error) {
 	settings, err := root.Settings()
 	if err != nil {
 		return nil, err
@@ -59,7 +70,5 @@ func Open(root workspace.Root, user User) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	root.Remember()
-	a := &App{Root: root, Team: team, Jobs: jobs, user: user}
-	return a, a.claimState(context.Background())
+	return &App{Root: root, Team: team, Jobs: jobs, user: user}, nil
 }

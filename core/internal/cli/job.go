@@ -11,6 +11,7 @@ import (
 	"multi-agent-mux/core/internal/app"
 	"multi-agent-mux/core/internal/delegation"
 	"multi-agent-mux/core/internal/present"
+	"multi-agent-mux/core/internal/workspace"
 )
 
 func jobCommand(s Streams) *cli.Command {
@@ -18,6 +19,9 @@ func jobCommand(s Streams) *cli.Command {
 	logFlags := []cli.Flag{jobFlags[0], switchFlag("list", "list the jobs"), jsonFlag()}
 	command := func(name, args, usage string, run appAction, flags ...cli.Flag) *cli.Command {
 		return &cli.Command{Name: name, ArgsUsage: args, Usage: usage, Flags: flags, Action: s.withApp(run)}
+	}
+	word := func(name, args, usage string) *cli.Command {
+		return &cli.Command{Name: name, ArgsUsage: args, Usage: "for agents: " + usage, Action: inRoot(s.runJobWord)}
 	}
 	return &cli.Command{Name: "job", Usage: "give an agent a job, and follow it", Subcommands: []*cli.Command{
 		command("submit", "", "give an agent a job, wait, and print its report", s.runSubmit, submitFlags()...),
@@ -27,10 +31,10 @@ func jobCommand(s Streams) *cli.Command {
 			s.runJobWait, jobFlags...),
 		command("logs", "[ID]", "show what has happened to a job", s.runJobLogs, logFlags...),
 		command("cancel", "[ID]", "end a job and interrupt its agent", s.runJobCancel, jobFlags...),
-		command("start", "ID", "for agents: say that the work has begun", s.runJobWord),
-		command("progress", "ID TEXT", "for agents: say how the work goes", s.runJobWord),
-		command("done", "ID", "for agents: say that the report is written", s.runJobWord),
-		command("fail", "ID TEXT", "for agents: say why the job cannot be done", s.runJobWord),
+		word("start", "ID", "say that the work has begun"),
+		word("progress", "ID TEXT", "say how the work goes"),
+		word("done", "ID", "say that the report is written"),
+		word("fail", "ID TEXT", "say why the job cannot be done"),
 	}}
 }
 
@@ -125,10 +129,14 @@ func (s Streams) runJobCancel(c *cli.Context, mam *app.App) error {
 }
 
 // runJobWord passes on what an agent says of its job. No signal cuts it short.
-func (s Streams) runJobWord(c *cli.Context, mam *app.App) error {
+func (s Streams) runJobWord(c *cli.Context, root workspace.Root) error {
 	ctx, id, words := context.WithoutCancel(c.Context), c.Args().First(), strings.Join(c.Args().Tail(), " ")
 	if id == "" || (words != "") != strings.HasSuffix(c.Command.ArgsUsage, "TEXT") {
 		return usagef(c, "expected %s", c.Command.ArgsUsage)
+	}
+	mam, err := app.OpenForAgent(root, user{s})
+	if err != nil {
+		return err
 	}
 	switch c.Command.Name {
 	case "start":

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
+	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/registry"
 	"multi-agent-mux/core/internal/session"
@@ -58,13 +60,9 @@ func (s *Service) claim(ctx context.Context, id, verb string) (Job, error) {
 	if err != nil {
 		return job, err
 	}
-	rows, err := registry.Load(s.root)
+	speaker, err := s.speaker(job)
 	if err != nil {
 		return job, err
-	}
-	speaker := os.Getenv(session.SessionVariable)
-	if caller, inPane := session.Caller(rows); inPane && caller.Name != job.Session {
-		speaker = caller.Name
 	}
 	if speaker != "" && speaker != job.Session {
 		s.log(id, eventRefused, verb+" from "+speaker)
@@ -81,6 +79,22 @@ func (s *Service) claim(ctx context.Context, id, verb string) (Job, error) {
 		return job, s.refuseLate(job, verb)
 	}
 	return job, nil
+}
+
+// speaker names the agent that has run this process, and is empty for a person.
+func (s *Service) speaker(job Job) (string, error) {
+	named := os.Getenv(session.SessionVariable)
+	if slices.Contains(proc.OwnLineage(), job.Process) { // This is the usual case, and needs no registry.
+		return named, nil
+	}
+	rows, err := registry.Load(s.root)
+	if err != nil {
+		return "", err
+	}
+	if caller, inPane := session.Caller(rows); inPane && caller.Name != job.Session {
+		return caller.Name, nil
+	}
+	return named, nil
 }
 
 // disown notes the report with which another agent tried to finish the job. Otherwise the end of the right agent's turn
