@@ -24,6 +24,9 @@ var (
 
 // parseEnvFile names the line of a mistake, and never quotes it, since it may hold a secret.
 func parseEnvFile(content string) (map[string]string, error) {
+	if content == "" { // Most repositories have no such file, and every command would pay for compiling the patterns.
+		return map[string]string{}, nil
+	}
 	lines := strings.Split(strings.ReplaceAll(content, "\t", " "), "\n")
 	var misread error
 	for i, line := range lines {
