@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/kinds"
@@ -16,21 +15,16 @@ import (
 	"multi-agent-mux/core/internal/workspace"
 )
 
-// narrowedIn returns a check that refuses an agent which has more permissions than the team file now gives it. The file
-// need not be trusted, because it is only a reason to refuse. A run reads only a trusted one all the same, so that it
-// can be resumed after its creator has edited the file.
-func narrowedIn(root workspace.Root, read func(workspace.Root) (teamfile.File, error)) func(registry.Row) error {
-	load := sync.OnceValues(func() (teamfile.File, error) { return read(root) })
-	return func(row registry.Row) error {
-		file, _ := load()
-		for _, listed := range file.Agents {
-			if listed.Name == row.Name && exceeds(row, file.DesiredRow(listed)) {
-				return fault.Refused.Errorf("%s still has permissions that %s has taken away; run `mam up` first",
-					row.Name, teamfile.NameIn(root))
-			}
+// refuseNarrowed refuses an agent that has more permissions than the team file now gives it. The file need not be
+// trusted, because it is only a reason to refuse.
+func refuseNarrowed(root workspace.Root, file teamfile.File, row registry.Row) error {
+	for _, listed := range file.Agents {
+		if listed.Name == row.Name && exceeds(row, file.DesiredRow(listed)) {
+			return fault.Refused.Errorf("%s still has permissions that %s has taken away; run `mam up` first",
+				row.Name, teamfile.NameIn(root))
 		}
-		return nil
 	}
+	return nil
 }
 
 // exceeds is false for a kind without signals. MAM cannot set its permissions, so a restart would change nothing.

@@ -76,26 +76,25 @@ func (a *App) planReset(ctx context.Context) (*reset.Reset, error) {
 	if err := planned.Preflight(ctx); err != nil {
 		return planned, err
 	}
-	if err := a.checkRecreated(planned); err != nil {
+	// An untrusted file will do, and a broken one is reported by the commands that need it.
+	file, _ := teamfile.Load(a.Root)
+	if err := checkRecreated(planned, file); err != nil {
 		return planned, err
 	}
 	var causes []error
-	checkPermissions := narrowedIn(a.Root, teamfile.Load)
 	for _, row := range planned.Desired() {
-		causes = append(causes, checkPermissions(row))
+		causes = append(causes, refuseNarrowed(a.Root, file, row))
 	}
 	return planned, reset.Refusal(causes...)
 }
 
 // checkRecreated refuses to bring a purged agent back with other settings than the team file has now. Such an agent's
 // row cannot show that the user has taken a permission away since the reset began.
-func (a *App) checkRecreated(planned *reset.Reset) error {
+func checkRecreated(planned *reset.Reset, file teamfile.File) error {
 	purged, err := planned.Recreating()
 	if err != nil {
 		return err
 	}
-	// The file need not be trusted, because it is only a reason to refuse.
-	file, _ := teamfile.Load(a.Root)
 	var causes []error
 	for _, member := range MembersOf(file) {
 		i := slices.IndexFunc(purged, func(row registry.Row) bool { return row.Name == member.Row.Name })

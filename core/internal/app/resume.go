@@ -25,9 +25,9 @@ func (a *App) ResumeAgents(ctx context.Context, only string, resumed func(sessio
 	// Mending first means that a reboot needs no other command. A server that does not answer fails the command, but
 	// does not hold up the agents of other servers.
 	_, failed := a.MendDrift(ctx, false)
-	checkPermissions := narrowedIn(a.Root, teamfile.Load)
+	file, _ := teamfile.Load(a.Root)
 	for _, row := range rows {
-		if err := checkPermissions(row); err != nil {
+		if err := refuseNarrowed(a.Root, file, row); err != nil {
 			failed = errors.Join(failed, err)
 			continue
 		}

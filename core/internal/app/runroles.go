@@ -19,13 +19,15 @@ type roster struct {
 	rows *registry.Registry
 	// models is set if the rows are only the models for a run's own agents, and need not be running.
 	models bool
-	// checkPermissions refuses an agent that the team file has taken permissions away from.
-	checkPermissions func(registry.Row) error
+	// file may have taken permissions away from an agent since it started.
+	file teamfile.File
 }
 
 func (a *App) loadRoster() (roster, error) {
 	rows, err := registry.Load(a.Root)
-	return roster{team: a.Team, rows: rows, checkPermissions: narrowedIn(a.Root, teamfile.Trusted)}, err
+	// Only a trusted file counts here, so that a run can be resumed after its creator has edited the file.
+	file, _ := teamfile.Trusted(a.Root)
+	return roster{team: a.Team, rows: rows, file: file}, err
 }
 
 // running lists the agents of a role. Dead agents are included, so that the run is refused instead of approved by
@@ -166,7 +168,7 @@ func (r roster) checkAgent(name string, options loop.Options) error {
 	if row == nil {
 		return fmt.Errorf("no agent is named %q; `mam status` lists the team", name)
 	}
-	if err := r.checkPermissions(*row); err != nil || r.models {
+	if err := refuseNarrowed(r.team.Root, r.file, *row); err != nil || r.models {
 		return err
 	}
 	agent, err := r.team.Bind(*row)

@@ -28,7 +28,7 @@ func temporaryName(kind string) string { return "temporary-" + kind }
 // prepareReviewers prepares one read-only reviewer of each kind. They work in an empty folder: a CLI runs the hooks of
 // a folder that it is told to trust, and nobody has agreed to trust the repository.
 func (a *App) prepareReviewers(ctx context.Context, with []string, file teamfile.File) ([]*session.Standby, error) {
-	dir := runner.ReviewFolder(a.Root, "reviewers")
+	dir := runner.ReviewersFolder(a.Root)
 	reviewers := make([]*session.Standby, len(with))
 	var work parallel.Group
 	for i, kind := range with {

@@ -64,11 +64,8 @@ func (p Push) Revisions(ctx context.Context, dir, remote, refs string) (revision
 	if remote, err = p.remote(ctx, g, remote); err != nil {
 		return nil, err
 	}
-	known, err := heldBy(ctx, dir, remote)
-	if err != nil {
-		return nil, err
-	}
 	var pushed [][]string
+	var known []string
 	for line := range strings.Lines(strings.TrimSpace(refs)) {
 		// The local ref is as the user wrote it, so it may hold spaces.
 		fields := strings.Fields(line)
@@ -78,6 +75,14 @@ func (p Push) Revisions(ctx context.Context, dir, remote, refs string) (revision
 		}
 		pushed, known = append(pushed, fields[len(fields)-3:]), append(known, fields[len(fields)-1])
 	}
+	if !slices.ContainsFunc(pushed, func(ref []string) bool { return !isDeletion(ref[0]) }) {
+		return nil, nil // Asking the remote may take a minute, and there is nothing to ask about.
+	}
+	held, err := heldBy(ctx, dir, remote)
+	if err != nil {
+		return nil, err
+	}
+	known = append(held, known...)
 	for _, ref := range pushed {
 		revision, err := g.pushedRevision(ctx, ref[0], ref[1], ref[2], known)
 		if err != nil {
@@ -124,9 +129,11 @@ func askRemote(ctx context.Context, dir string, args ...string) (string, error) 
 	return proc.Command{Argv: append([]string{"git"}, args...), Dir: dir, Env: env}.Output(ctx)
 }
 
+func isDeletion(object string) bool { return strings.Trim(object, "0") == "" }
+
 // pushedRevision is empty for a deletion, and for a tag of something that is no commit.
 func (g git) pushedRevision(ctx context.Context, object, ref, former string, known []string) (Revision, error) {
-	if strings.Trim(object, "0") == "" {
+	if isDeletion(object) {
 		return Revision{}, nil
 	}
 	if kind, err := g.run(ctx, "cat-file", "-t", "--end-of-options", object+"^{}"); err != nil || kind != "commit" {

@@ -94,7 +94,7 @@ func (r *Runner) submit(ctx context.Context, state loop.State, ask loop.Ask) err
 func (r *Runner) startStandIn(ctx context.Context, agent string, fallback loop.Fallback) error {
 	dir := ""
 	if r.untrusted {
-		dir = ReviewFolder(r.Root, "reviewers")
+		dir = ReviewersFolder(r.Root)
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}

@@ -89,6 +89,9 @@ func ReviewFolder(root workspace.Root, name string) string {
 	return filepath.Join(root.UserState("reviews", ""), name)
 }
 
+// ReviewersFolder is the ReviewFolder in which the CLIs start that must stay out of the user's tree.
+func ReviewersFolder(root workspace.Root) string { return ReviewFolder(root, "reviewers") }
+
 func (r *Runner) checkOut(ctx context.Context, record *loop.Record, start Start) (err error) {
 	dir := ReviewFolder(r.Root, "checkout")
 	if r.checkout, err = r.tree.repo.CheckOut(ctx, start.Revision.Tip, dir); err != nil {
