@@ -79,7 +79,9 @@ func TestLongPushHook(t *testing.T) {
 	w.asks(0, func() {
 		w.git("push", "origin", "main", "main:refs/heads/copy").Run().OK().Says("--again")
 		w.Git("tag", "v0")
-		w.git("push", "origin", "v0", ":copy").Run().OK().Says("no new commit")
+		w.git("push", "origin", "v0", ":copy").With("MAM_DEBUG=1").Run().OK().Says("no new commit", "ls-remote")
+		deletion := w.git("push", "origin", ":v0").With("MAM_DEBUG=1").Run().OK().Says("no new commit")
+		assert.Check(t, !strings.Contains(deletion.Stderr, "ls-remote"))
 		w.Git("commit", "-q", "--allow-empty", "-m", "Wake the build up")
 		w.git("push", "origin", "main").Run().OK().Says("no changes")
 	})
