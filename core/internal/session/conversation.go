@@ -64,7 +64,8 @@ func (a Agent) visits() []agent.Visit {
 
 // shownVisits is visits for a caller that has just seen the agent alive.
 func (a Agent) shownVisits() []agent.Visit {
-	return slices.DeleteFunc(a.Kind.Visited(a.Instance), func(visit agent.Visit) bool { return !a.Kind.ValidID(visit.ID) })
+	isInvalid := func(visit agent.Visit) bool { return !a.Kind.ValidID(visit.ID) }
+	return slices.DeleteFunc(a.Kind.Visited(a.Instance), isInvalid)
 }
 
 // AwaitConversation waits until the agent's CLI shows a conversation, and returns its ID without recording it.
