@@ -24,6 +24,8 @@ type trial struct {
 // The short form breaks the disk at every shortStride-th write only.
 const shortStride = 11
 
+var onlyRejected = regexp.MustCompile(`^mam: rejected: .*\nThe edits are still in the tree.*\n$`)
+
 func TestBrokenDiskAtEachWrite(t *testing.T) {
 	t.Parallel()
 	if !inMountNamespace(t) {
@@ -51,7 +53,10 @@ func TestBrokenDiskAtEachWrite(t *testing.T) {
 						return
 					}
 					tally.Add("A broken disk at a write of", fmt.Sprintf("%s, exit %d", name, ended.Code))
-					assert.Assert(t, ended.Code == 0 || regexp.MustCompile("(?i)"+cause).MatchString(ended.Stderr),
+					// A file that the command removes meanwhile can make room for the rest, and a rejected run then
+					// ends as it would on a sound disk.
+					unharmed := ended.Code == 0 || onlyRejected.MatchString(ended.Stderr)
+					assert.Assert(t, unharmed || regexp.MustCompile("(?i)"+cause).MatchString(ended.Stderr),
 						"no clear error")
 					checkFiles(w)
 					w.Must(mend(w.Repo))
@@ -148,10 +153,16 @@ var diskTrials = map[string]func(t *testing.T, w *rig.World, a *rig.Agent, n int
 			w.Create(rig.Spec{Name: "rev", Jobs: rig.Jobs{"review#1": "reject"}})
 			w.Mam("loop", "--task", "Work.", "--max-loop", "1").Run().Exits(1)
 		}
-		before := slices.Sorted(maps.Keys(promoted(w)))
+		before := promoted(w)
 		return trial{w.Mam("loop", "--resume"), func(ended rig.Result) {
 			assert.Assert(t, ended.Code != 0)
-			assert.DeepEqual(t, slices.Sorted(maps.Keys(promoted(w))), before)
+			after := promoted(w)
+			assert.DeepEqual(t, slices.Sorted(maps.Keys(after)), slices.Sorted(maps.Keys(before)))
+			for path, content := range after {
+				if !strings.HasSuffix(path, "run.json") && !strings.HasSuffix(path, "summary.md") {
+					assert.Equal(t, content, before[path], path)
+				}
+			}
 			w.Mam("loop", "--resume").Run().Exits(1).Says("not approved by rev")
 		}}
 	},

@@ -60,6 +60,8 @@ create() {
 review() {
 	look "$FOLDER"
 	[ -z "$CONFLICTS" ] || WORD=reject
+	# The person may have stashed the task's work, and no reviewer passes a task that is not there.
+	case $TASK in task-0 | task-hook) ;; *) grep -qs "^$TASK-by-" ./*.txt || WORD=reject ;; esac
 	note said "$WORD" $TREE shown $(sed -n 's/^+\(.*-by-.*\)/\1/p' "${BRIEF%/*}/changes.diff")
 	TEXT='[VERDICT: PASS]'
 	[ "$WORD" = pass ] || TEXT='[VERDICT: NOT PASS]'
