@@ -22,6 +22,10 @@ import (
 // Unseen describes, for reviewers, what the runs since the last approval have changed that no diff of tree shows.
 // It is empty if there is nothing.
 func (r *Repo) Unseen(ctx context.Context, tree string) (string, error) {
+	// Most reviews follow no run, and they need not pay for a walk of the working tree.
+	if rec, err := r.readRecord(); err != nil || rec.Since.IsZero() {
+		return "", err
+	}
 	ignored, err := r.IgnoredPaths(ctx)
 	if err != nil {
 		return "", err

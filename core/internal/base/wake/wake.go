@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"multi-agent-mux/core/internal/base/statefile"
-
 	"github.com/fsnotify/fsnotify"
+
+	"multi-agent-mux/core/internal/base/statefile"
 )
 
 // Waker wakes on changes to the paths that it was given.
