@@ -156,6 +156,13 @@ func TestLongAPushIsJudgedByWhatItBrings(t *testing.T) {
 	}
 	w.git("push", "origin", "main~:main").Run().Exits(1).Says("non-fast-forward")
 
+	// A dry run that sends push options dies now and then, so it must leave out those of the settings too.
+	w.Git("config", "push.pushOption", "from-settings")
+	w.commit("kept.txt", "once more\n", "Go on")
+	w.git("push", "-o", "x", "origin", "main").With("GIT_TRACE_PACKET=" + w.Dir + "/packets").Run().OK()
+	assert.Equal(t, strings.Count(w.Read(w.Dir+"/packets"), "push> x\n"), 1)
+	assert.Check(t, !strings.Contains(w.Read(w.Dir+"/packets"), "from-settings"))
+
 	w.hook("pre-push", "exec mam review --pre-push")
 	w.Git("checkout", "-qb", "gone")
 	w.commit("a.txt", "BAD\n", "Spoil it")

@@ -171,8 +171,9 @@ func (p Push) remote(ctx context.Context, g git, named string) (string, error) {
 func (p Push) listAgain(ctx context.Context, dir string) (refs string, err error) {
 	args := slices.Clone(p.args)
 	end := slices.Index(append(args, "--"), "--")
-	args = slices.Insert(args, end, "--dry-run", "--no-verify", "--porcelain", "--no-quiet")
-	out, err := askRemote(ctx, dir, append([]string{"push"}, args...)...)
+	// git sends push options even in a dry run, and dies of a broken pipe whenever the remote has hung up first.
+	args = slices.Insert(args, end, "--dry-run", "--no-verify", "--porcelain", "--no-quiet", "--no-push-option")
+	out, err := askRemote(ctx, dir, append([]string{"-c", "push.pushOption=", "push"}, args...)...)
 	if strings.HasSuffix(out, "\nDone\n") { // The remote has answered. If it refuses a ref, git itself says so.
 		err = nil
 	}
