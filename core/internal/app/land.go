@@ -18,10 +18,10 @@ import (
 // Landed is what has come of bringing a run's commit onto the current branch.
 type Landed struct {
 	Run string
-	// Commit holds the change on this branch. It is empty if the combined tree was not approved.
+	// Commit is the approved commit that holds the change. It is empty if the combined tree was not approved.
 	Commit string
-	// Already is set if the branch had the change before.
-	Already bool
+	// Already is set if the branch had the change before. Copied is set too if it has that change but not Commit.
+	Already, Copied bool
 	// Review is the run that judged the combined tree, if one was needed.
 	Review *EndedRun
 }
@@ -151,20 +151,29 @@ func (a *App) bringsOnlyApproved(ctx context.Context, repo *changes.Repo, source
 func (a *App) landCombined(
 	ctx context.Context, repo *changes.Repo, source loop.Record, request RunRequest,
 ) (landed Landed, err error) {
-	if err := RefuseIfRolledBack(a.Root, "`mam land` onto a branch that has moved"); err != nil {
+	if request.change, err = repo.Forked(ctx, source.Commit); err != nil {
 		return landed, err
 	}
-	if request.change, err = repo.Forked(ctx, source.Commit); err != nil {
+	earlier := a.runs().LandingOf(source.Run).Run
+	if state, err := a.runs().Load(earlier); err != nil || state.Commit != "" || state.Parked && !state.Leaving {
+		earlier = ""
+	}
+	// The edits of an unfinished landing still need their review, even if the user has committed them.
+	if earlier == "" {
+		if copied, err := repo.HasCopyOf(ctx, request.change); err != nil {
+			return landed, err
+		} else if copied {
+			return Landed{Run: source.Run, Commit: source.Commit, Already: true, Copied: true},
+				a.runs().SaveLanding(source.Run, runstore.Landing{Commit: source.Commit})
+		}
+	}
+	if err := RefuseIfRolledBack(a.Root, "`mam land` onto a branch that has moved"); err != nil {
 		return landed, err
 	}
 	for _, verify := range source.Options.VerifyCommands() {
 		if request.Settings[verify.Option] == nil {
 			request.Settings[verify.Option] = []string{verify.Command}
 		}
-	}
-	earlier := a.runs().LandingOf(source.Run).Run
-	if state, err := a.runs().Load(earlier); err != nil || state.Commit != "" || state.Parked && !state.Leaving {
-		earlier = ""
 	}
 	a.user.Notef("This branch has moved, or other commits would come along, so the combined tree is reviewed first.")
 	ended, _, err := a.seeThrough(ctx, request, earlier, func(id string) error {

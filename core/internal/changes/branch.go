@@ -3,7 +3,6 @@ package changes
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -197,23 +196,4 @@ func (r *Repo) stage(ctx context.Context, tree string, paths []string) error {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-}
-
-// FastForward moves the branch and its files to a later commit. Git refuses if that would overwrite anything.
-func (r *Repo) FastForward(ctx context.Context, commit string) error {
-	_, err := gitIn(r.top).run(context.WithoutCancel(ctx),
-		"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit)
-	if err != nil {
-		return fault.Refused.Errorf("cannot move the branch to %.12s: %w", commit, err)
-	}
-	return nil
-}
-
-// Forked returns the change that a commit's history has and HEAD's lacks.
-func (r *Repo) Forked(ctx context.Context, commit string) (Change, error) {
-	base, related, err := gitIn(r.top).ask(ctx, "merge-base", commit, "HEAD")
-	if err == nil && !related {
-		err = fmt.Errorf("%.12s and this branch share no commit; switch to the branch that it was made for", commit)
-	}
-	return Change{base, commit}, err
 }

@@ -136,7 +136,11 @@ func Landed(landed app.Landed, dir string) Output {
 	described := runJSON{
 		Run: landed.Run, Outcome: loop.Approved, Findings: []loop.Finding{}, Dir: dir, Commit: landed.Commit,
 	}
-	return output(described, "The change of run %s %s on this branch, as commit %.12s.", landed.Run, how, landed.Commit)
+	as := "commit"
+	if landed.Copied {
+		as = "a copy of commit"
+	}
+	return output(described, "The change of run %s %s on this branch, as %s %.12s.", landed.Run, how, as, landed.Commit)
 }
 
 // Undone is the result of `mam undo`.
