@@ -1,6 +1,8 @@
 package habits
 
 import (
+	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -79,6 +81,23 @@ func TestAReviewHasOnlyTheUsersChange(t *testing.T) {
 	assert.Assert(t, cmp.Len(w.rev.Jobs(), 2))
 
 	w.Command("sh", "-c", w.Programs.Mam+" review >>README.md").Run().Exits(6).Says("README.md", "another file")
+}
+
+func TestTheLogOfAPipelineThatStartsLateIsNotReviewed(t *testing.T) {
+	t.Parallel()
+	w := newTeam(t)
+	w.Write("a.txt", "one\nedited\n")
+	// The counting stands for a busy machine, on which the rest of a pipeline gets its turn after mam.
+	const late = `{ i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done; exec %s; }`
+	for _, rest := range []string{"tee run.log", "cat >run.log"} {
+		w.sh("rm -f run.log; " + w.Programs.Mam + " review --again 2>&1 | cat | " + fmt.Sprintf(late, rest))
+		assert.Check(t, cmp.Contains(w.Read("run.log"), "approved"))
+		w.wantDiff("edited")
+		w.Mam("report", "--check").Run().OK()
+		if runtime.GOOS != "linux" { // Only there does MAM know where other commands than tee write.
+			break
+		}
+	}
 }
 
 func TestLongALoopsOwnOutputAndHiddenEdits(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -38,10 +37,7 @@ func Holders(ctx context.Context, paths []string) ([]int, error) {
 }
 
 // isMAM tells a mam that only watches a folder, for which it opens every file in it on macOS, from a real holder.
-func isMAM(pid int) bool {
-	argv := Argv(pid)
-	return len(argv) > 0 && filepath.Base(argv[0]) == "mam"
-}
+func isMAM(pid int) bool { return programOf(Argv(pid)) == "mam" }
 
 // unescape restores the bytes that lsof spells as \xNN in a locale that cannot print them.
 func unescape(name string) string {

@@ -161,8 +161,16 @@ func (id ID) Listening() bool {
 	return found.foregroundGroup > 0 && !isInteractiveShell(Argv(found.foregroundGroup))
 }
 
+// programOf leaves out the dash with which a login shell's name begins.
+func programOf(argv []string) string {
+	if len(argv) == 0 {
+		return ""
+	}
+	return strings.TrimPrefix(filepath.Base(argv[0]), "-")
+}
+
 func isInteractiveShell(argv []string) bool {
-	if len(argv) == 0 || !slices.Contains(shells, strings.TrimPrefix(filepath.Base(argv[0]), "-")) {
+	if !slices.Contains(shells, programOf(argv)) {
 		return false
 	}
 	// A shell with a script or a command to run is a program like any other.

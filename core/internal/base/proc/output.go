@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // OutputFiles lists the files that this process's output and errors go to, directly or through a pipeline.
@@ -37,17 +37,49 @@ func OutputFiles() []string {
 }
 
 // pipelineOutputs lists what the commands of this process's group write to. A shell puts a pipeline into one group.
-// The files of `tee` are known everywhere, and the standard output of other commands only where there is /proc.
-func pipelineOutputs() (paths []string) {
+// It starts them all at once, so the others may not have opened their files yet.
+func pipelineOutputs() []string {
+	deadline := time.Now().Add(3 * time.Second)
+	// No event tells that another process has opened a file. The deadline is for a shell that is busy with other work.
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		if paths, starting := lookAtPipeline(); !starting || time.Now().After(deadline) {
+			return paths
+		}
+		time.Sleep(pause)
+	}
+}
+
+// lookAtPipeline knows the files of `tee` everywhere, and the standard output of other commands only where there is
+// /proc. It asks whether a process is still starting before it lists what that process may start or open.
+func lookAtPipeline() (paths []string, starting bool) {
+	for _, above := range OwnLineage() {
+		starting = starting || above.PID != os.Getpid() && isStarting(above.PID)
+		if !inOwnGroup(above.PID) { // This may be an interactive shell, which stays out of its pipelines' groups.
+			break
+		}
+	}
 	for _, pid := range allPIDs() {
-		if group, err := syscall.Getpgid(pid); err != nil || group != syscall.Getpgrp() {
+		if pid == os.Getpid() || !inOwnGroup(pid) {
 			continue
 		}
-		if argv := Argv(pid); len(argv) > 0 && filepath.Base(argv[0]) == "tee" {
+		starting = starting || isStarting(pid)
+		if programOf(Argv(pid)) == "tee" {
 			paths = append(paths, OpenFiles(pid)...)
 		} else if path, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/1", pid)); err == nil {
 			paths = append(paths, path)
 		}
 	}
-	return paths
+	return paths, starting
+}
+
+func inOwnGroup(pid int) bool {
+	group, err := syscall.Getpgid(pid)
+	return err == nil && group == syscall.Getpgrp()
+}
+
+// isStarting holds for a shell or a `tee` that is at work. Once a pipeline stands, they wait for a child or for input.
+// A process has no name for a moment while it turns from the shell into the command.
+func isStarting(pid int) bool {
+	name := programOf(Argv(pid))
+	return (name == "" || name == "tee" || slices.Contains(shells, name)) && isRunning(pid)
 }

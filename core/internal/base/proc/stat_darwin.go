@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -27,6 +28,12 @@ func readStat(pid int) (stat, error) {
 	}
 	started := info.Proc.P_starttime
 	return stat{int(info.Eproc.Ppid), int(info.Eproc.Tpgid), fmt.Sprintf("%d.%06d", started.Sec, started.Usec)}, nil
+}
+
+// isRunning is true too for a process that waits for a processor or for the disk.
+func isRunning(pid int) bool {
+	states, _ := (&process.Process{Pid: int32(pid)}).Status()
+	return slices.Contains(states, process.Running) || slices.Contains(states, process.Blocked)
 }
 
 func childLister() func(pid int) []ID { return childrenBySearch() }

@@ -57,6 +57,16 @@ func readStat(pid int) (stat, error) {
 	return stat{found.PPID, found.TPGID, namespace() + strconv.FormatUint(found.Starttime, 10)}, err
 }
 
+// isRunning is true too for a process that waits for a processor or for the disk.
+func isRunning(pid int) bool {
+	process, err := openProcess(pid)
+	if err != nil {
+		return false
+	}
+	found, _ := process.Stat()
+	return strings.ContainsAny(found.State, "RD")
+}
+
 // childLister asks the kernel for children where it lists them, so the cost does not grow with the machine's processes.
 func childLister() func(pid int) []ID {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
