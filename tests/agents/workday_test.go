@@ -205,3 +205,20 @@ func TestAServerOfClaudesLeavesNoPlaceholdersInTheWay(t *testing.T) {
 		})
 	}
 }
+
+func TestAServerOfClaudesMayStartAfterItsTurnHasEnded(t *testing.T) {
+	w := newWorld(t, []*cli{claude})
+	bwrap, err := exec.LookPath("bwrap")
+	w.Must(err)
+	// The busy shell stands for a loaded machine, on which the model is quicker than the sandbox.
+	w.Write(w.Bin+"/bwrap", `#!/usr/bin/env bash
+case $* in *"touch started"*) while ((SECONDS < 3)); do :; done ;; esac
+exec `+bwrap+` "$@"
+`)
+	w.create(claude, "maker", "creator", "--no-onboard")
+	w.goThrough("maker", []situation{
+		calling("Bash", map[string]any{"command": "touch started && sleep 600", "run_in_background": true}),
+	})
+	w.Until("the server has started", func() bool { return w.Exists("started") })
+	assert.Equal(t, w.Git("status", "--porcelain"), "?? started")
+}

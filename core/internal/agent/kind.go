@@ -68,6 +68,8 @@ type Kind struct {
 
 	// Hook translates what the CLI sent to Launch.HookCommand into events for the instance's signal log.
 	Hook func(payload []byte) []Event
+	// AfterHook runs in the hook's process for each of those events, once it is in the log.
+	AfterHook func(stateDir string, event Event)
 	// Now is the cursor after everything that has happened so far. Its cost does not grow with the transcript.
 	Now func(in Instance) Cursor
 	// Events returns what this process's main conversation did after the cursor, in order, and the next cursor.
@@ -107,6 +109,9 @@ func (k Kind) WithDefaults() Kind {
 	}
 	if k.Hook == nil {
 		k.Hook = func([]byte) []Event { return nil }
+	}
+	if k.AfterHook == nil {
+		k.AfterHook = func(string, Event) {}
 	}
 	if k.Now == nil {
 		k.Now = func(Instance) Cursor { return nil }

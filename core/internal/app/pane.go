@@ -34,7 +34,12 @@ func RecordHook(kindName, stateDir string, input io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return agent.Record(stateDir, kind.Hook(payload))
+	events := kind.Hook(payload)
+	err = agent.Record(stateDir, events)
+	for _, event := range events {
+		kind.AfterHook(stateDir, event)
+	}
+	return err
 }
 
 // Attach turns this process into the multiplexer's client for an agent's pane. It returns only with an error.

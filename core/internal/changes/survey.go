@@ -113,7 +113,7 @@ func (s *survey) classify(top string, e entry, isSparse func() bool) {
 	case e.tag == untrackedTag && strings.HasSuffix(e.path, "/"):
 		s.nested = append(s.nested, entry{path: strings.TrimSuffix(e.path, "/")})
 	case e.tag == untrackedTag:
-		if !isPlaceholder(filepath.Join(top, e.path)) {
+		if !IsPlaceholder(filepath.Join(top, e.path)) {
 			s.dirty = append(s.dirty, e.path)
 		}
 	case isOwn(e.path):
@@ -156,9 +156,9 @@ func (s *survey) classifySubmodule(top string, e entry) {
 	}
 }
 
-// isPlaceholder recognizes the empty read-only files that a sandbox lays over the paths that it protects.
+// IsPlaceholder recognizes the empty read-only files that a sandbox lays over the paths that it protects.
 // They come and go with each sandboxed command, so in a snapshot they would void reviews.
-func isPlaceholder(path string) bool {
+func IsPlaceholder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.Mode() == 0o444 && info.Size() == 0
 }

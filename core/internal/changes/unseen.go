@@ -181,7 +181,7 @@ func changedBelow(ctx context.Context, top, path string, since time.Time) (chang
 		case err != nil:
 		case found.IsDir() && (isOwn(relative+"/") || found.Name() == ".git"):
 			return fs.SkipDir
-		case !found.IsDir() && changedSince(file, since) && !isPlaceholder(file) && !isOwnOutput(file):
+		case !found.IsDir() && changedSince(file, since) && !IsPlaceholder(file) && !isOwnOutput(file):
 			changed = append(changed, relative)
 		}
 		if len(changed) > most {
@@ -206,7 +206,7 @@ func (r *Repo) changedSettings(since time.Time) []string {
 	var changed []string
 	// The folder of hooks is listed too, since only it shows that one was removed.
 	for _, file := range append(files, r.hooks) {
-		if changedSince(file, since) && !isPlaceholder(file) && file != os.DevNull {
+		if changedSince(file, since) && !IsPlaceholder(file) && file != os.DevNull {
 			changed = append(changed, strings.TrimPrefix(file, r.top+"/"))
 		}
 	}

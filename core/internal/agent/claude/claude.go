@@ -49,17 +49,18 @@ func Kind() agent.Kind {
 		CheckSandbox:       checkSandbox,
 		SetsOwnPermissions: setsOwnPermissions,
 
-		Launch:  launchCommand,
-		Inspect: inspect,
-		Hook:    parseHook,
-		Now:     cursorNow,
-		Events:  readEvents,
-		Watch:   watchedPaths,
-		Tokens:  countTokens,
-		Visited: listVisits,
-		Stored:  isStored,
-		Use:     useOf,
-		Purge:   purge,
+		Launch:    launchCommand,
+		Inspect:   inspect,
+		Hook:      parseHook,
+		AfterHook: sweepPlaceholders,
+		Now:       cursorNow,
+		Events:    readEvents,
+		Watch:     watchedPaths,
+		Tokens:    countTokens,
+		Visited:   listVisits,
+		Stored:    isStored,
+		Use:       useOf,
+		Purge:     purge,
 	}.WithDefaults()
 }
 
@@ -72,7 +73,7 @@ func launchCommand(ctx context.Context, launch agent.Launch) (agent.Command, err
 		return agent.Command{}, err
 	}
 	args, err := writeSettings(launch, granted)
-	if err != nil {
+	if err := cmp.Or(err, writeSweepList(launch.StateDir, granted.placeholders)); err != nil {
 		return agent.Command{}, err
 	}
 	command := agent.Command{

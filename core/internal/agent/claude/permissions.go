@@ -19,9 +19,9 @@ type permissions struct {
 	folders     []string
 	// sandbox and env are those sections of the settings.
 	sandbox, env object
-	// afterTurn is a command line to run at the end of each turn, or nothing.
-	afterTurn string
-	warnings  []string
+	// placeholders are the paths at which the sandbox may put down a file.
+	placeholders []string
+	warnings     []string
 }
 
 // askingTools wait for a person's answer in every mode.
@@ -84,7 +84,7 @@ func confine(ctx context.Context, launch agent.Launch, policy sandbox.Policy) (g
 	granted.allow = append(granted.allow, "Bash")
 	granted.sandbox = sandboxSettings(policy, sorted)
 	if launch.Settings.Permissions != registry.ReadOnly {
-		granted.afterTurn = sweepCommand(ctx, launch)
+		granted.placeholders = placeholderPaths(ctx, launch)
 	}
 	granted.env, err = commandEnv(ctx, launch, policy)
 	return granted, err

@@ -8,11 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"multi-agent-mux/core/internal/agent"
 	"multi-agent-mux/core/internal/agent/sandbox"
+	"multi-agent-mux/core/internal/base/proc"
 	"multi-agent-mux/core/internal/base/statefile"
-	"multi-agent-mux/core/internal/base/text"
 	"multi-agent-mux/core/internal/changes"
 )
 
@@ -41,16 +42,41 @@ func commandEnv(ctx context.Context, launch agent.Launch, policy sandbox.Policy)
 	return env, statefile.Write(path, append(patterns, usersList...))
 }
 
-// sweepCommand removes the placeholders, for the end of a turn. Beside a server that was left running they would
-// stay all night: the user's `git add -A` would take them, and the one for git's lock would block `git config`.
-func sweepCommand(ctx context.Context, launch agent.Launch) string {
-	find := []string{"find"}
+func placeholderPaths(ctx context.Context, launch agent.Launch) (paths []string) {
 	for _, name := range placeholders {
-		find = append(find, launch.Abs(name))
+		paths = append(paths, launch.Abs(name))
 	}
 	if git, err := changes.FoldersOf(ctx, launch.Pane.Cwd); err == nil {
-		find = append(find, filepath.Join(git.Common, "config.lock"))
+		paths = append(paths, filepath.Join(git.Common, "config.lock"))
 	}
-	// Most of the paths are missing as a rule, which is no failure.
-	return text.ShellCommand(find...) + " -maxdepth 0 -type f -size 0 -perm 444 -delete 2>/dev/null || true"
+	return paths
+}
+
+// sweepList tells the hook, which knows nothing else of the launch, where placeholders may lie.
+func sweepList(stateDir string) string { return filepath.Join(stateDir, "placeholders") }
+
+func writeSweepList(stateDir string, paths []string) error {
+	return statefile.Write(sweepList(stateDir), []byte(strings.Join(paths, "\x00")))
+}
+
+// sandboxPatience is far below the time after which Claude Code gives up on a hook.
+const sandboxPatience = 10 * time.Second
+
+// sweepPlaceholders removes them when the agent's work ends. Beside a server that was left running they would
+// stay all night: the user's `git add -A` would take them, and the one for git's lock would block `git config`.
+func sweepPlaceholders(stateDir string, event agent.Event) {
+	if !endsWork(event) && event.Type != agent.Failed {
+		return
+	}
+	listed, _ := os.ReadFile(sweepList(stateDir)) // Without a list there is nothing to remove.
+	if len(listed) == 0 {
+		return
+	}
+	// A sandbox fails to start if one of its placeholders vanishes meanwhile, and a late one would put them back.
+	proc.AwaitCallersSandboxes(sandboxPatience)
+	for path := range strings.SplitSeq(string(listed), "\x00") {
+		if changes.IsPlaceholder(path) {
+			_ = os.Remove(path) // Claude Code may have been quicker.
+		}
+	}
 }

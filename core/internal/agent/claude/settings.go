@@ -23,9 +23,6 @@ func writeSettings(launch agent.Launch, granted permissions) (args []string, err
 	hooks := object{}
 	for name := range hookEvents {
 		commands := []any{object{"type": "command", "command": text.ShellCommand(launch.HookCommand...)}}
-		if granted.afterTurn != "" && (name == "Stop" || name == "StopFailure") {
-			commands = append(commands, object{"type": "command", "command": granted.afterTurn})
-		}
 		hooks[name] = []any{object{"hooks": commands}}
 	}
 	ours := object{

@@ -68,13 +68,17 @@ func LeaveSessionOf(other ID) {
 
 // AwaitExit waits up to timeout for the processes to end, and returns those that have not.
 func AwaitExit(processes []ID, timeout time.Duration) []ID {
-	deadline := time.Now().Add(timeout)
-	// The processes are not children of this one, so there is no portable event to wait on.
-	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+	pollUntil(timeout, func() bool {
 		processes = slices.DeleteFunc(slices.Clone(processes), func(id ID) bool { return !id.Alive() })
-		if len(processes) == 0 || time.Now().After(deadline) {
-			return processes
-		}
+		return len(processes) == 0
+	})
+	return processes
+}
+
+// pollUntil is for processes that are not children of this one, so that there is no portable event to wait on.
+func pollUntil(timeout time.Duration, done func() bool) {
+	deadline := time.Now().Add(timeout)
+	for pause := time.Millisecond; !done() && time.Now().Before(deadline); pause = min(2*pause, 50*time.Millisecond) {
 		time.Sleep(pause)
 	}
 }

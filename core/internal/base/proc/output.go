@@ -38,15 +38,14 @@ func OutputFiles() []string {
 
 // pipelineOutputs lists what the commands of this process's group write to. A shell puts a pipeline into one group.
 // It starts them all at once, so the others may not have opened their files yet.
-func pipelineOutputs() []string {
-	deadline := time.Now().Add(3 * time.Second)
-	// No event tells that another process has opened a file. The deadline is for a shell that is busy with other work.
-	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		if paths, starting := lookAtPipeline(); !starting || time.Now().After(deadline) {
-			return paths
-		}
-		time.Sleep(pause)
-	}
+func pipelineOutputs() (paths []string) {
+	// The limit is for a shell that is busy with other work.
+	pollUntil(3*time.Second, func() bool {
+		var starting bool
+		paths, starting = lookAtPipeline()
+		return !starting
+	})
+	return paths
 }
 
 // lookAtPipeline knows the files of `tee` everywhere, and the standard output of other commands only where there is
@@ -75,11 +74,4 @@ func lookAtPipeline() (paths []string, starting bool) {
 func inOwnGroup(pid int) bool {
 	group, err := syscall.Getpgid(pid)
 	return err == nil && group == syscall.Getpgrp()
-}
-
-// isStarting holds for a shell or a `tee` that is at work. Once a pipeline stands, they wait for a child or for input.
-// A process has no name for a moment while it turns from the shell into the command.
-func isStarting(pid int) bool {
-	name := programOf(Argv(pid))
-	return (name == "" || name == "tee" || slices.Contains(shells, name)) && isRunning(pid)
 }
