@@ -73,7 +73,10 @@ func launchCommand(ctx context.Context, launch agent.Launch) (agent.Command, err
 		return agent.Command{}, err
 	}
 	args, err := writeSettings(launch, granted)
-	if err := cmp.Or(err, writeSweepList(launch.StateDir, granted.placeholders)); err != nil {
+	if err != nil {
+		return agent.Command{}, err
+	}
+	if err := writeSweepList(launch.StateDir, granted.placeholders); err != nil {
 		return agent.Command{}, err
 	}
 	command := agent.Command{

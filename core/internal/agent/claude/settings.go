@@ -20,10 +20,10 @@ func settingsFile(in agent.Instance) string {
 // writeSettings writes the file for --settings. Claude Code reads only the last such flag, so one among the
 // user's agent args is merged in; the remaining args are returned.
 func writeSettings(launch agent.Launch, granted permissions) (args []string, err error) {
+	hook := object{"type": "command", "command": text.ShellCommand(launch.HookCommand...)}
 	hooks := object{}
 	for name := range hookEvents {
-		commands := []any{object{"type": "command", "command": text.ShellCommand(launch.HookCommand...)}}
-		hooks[name] = []any{object{"hooks": commands}}
+		hooks[name] = []any{object{"hooks": []any{hook}}}
 	}
 	ours := object{
 		"hooks": hooks,
